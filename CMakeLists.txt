@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(fpchain VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FPCHAIN_WERROR "Treat warnings as errors" OFF)
+option(FPCHAIN_TESTS "Register the tests with CTest" ${PROJECT_IS_TOP_LEVEL})
+option(FPCHAIN_BENCHMARKS "Build the benchmark programs" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(FPCHAIN_WARNINGS -Wall -Wextra)
+if(FPCHAIN_WERROR)
+  list(APPEND FPCHAIN_WARNINGS -Werror)
+endif()
+add_compile_options(${FPCHAIN_WARNINGS})
+
+include(cmake/LLVM.cmake)
+
+# The build tree has the shape of an install, so the drivers work in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(FPCHAIN_PLUGIN_PATH lib/fpchain/fpchain-plugin.so)
+
+foreach(part llvm-pass runtime configure-flags tools examples)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(FPCHAIN_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()
+if(FPCHAIN_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

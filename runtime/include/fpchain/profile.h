@@ -1,0 +1,3 @@
+#ifndef FPCHAIN_PROFILE_H
+#define FPCHAIN_PROFILE_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef FPCHAIN_RAISE_H
+#define FPCHAIN_RAISE_H
+#endif

@@ -1,0 +1,3 @@
+#ifndef FPCHAIN_WALK_H
+#define FPCHAIN_WALK_H
+#endif
