@@ -1,0 +1,1 @@
+list(APPEND FPCHAIN_RUNTIME_SOURCES walk/Api.cpp)
