@@ -1,6 +1,6 @@
 // A bounds-checked walk of the frame chain.
 #include "fpchain/abi.h"
-#include "fpchain/walk.h"
+#include "walk/Internal.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -65,4 +65,9 @@ fpchain_walk(const void *Context, void **Pcs, uint8_t *Kinds, size_t Max) {
 
 size_t fpchain_backtrace_context(const void *Context, void **Pcs, size_t Max) {
   return fpchain_walk(Context, Pcs, nullptr, Max).count;
+}
+
+[[clang::disable_tail_calls]] fpchain_walk_result
+fpchain::walkUpTo(uintptr_t, void **Pcs, size_t Max) {
+  return follow(OWN_FRAME, Pcs, nullptr, 0, Max);
 }
