@@ -1,5 +1,7 @@
 """What every test can use. docs/development.md lists the substitutions."""
+import importlib
 import os
+import sys
 
 import lit.formats
 
@@ -7,7 +9,7 @@ config = globals()["config"]
 config.name = "fpchain"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".ll", ".mir", ".s", ".test"]
-config.excludes = ["Inputs"]
+config.excludes = ["Inputs", "oracle"]
 config.test_source_root = os.path.join(config.source_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 
@@ -18,18 +20,11 @@ for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
-ARM = "--target=arm-linux-gnueabihf -march=armv7-a"
-QEMU_ARM = "qemu-arm -L /usr/arm-linux-gnueabihf"
-I386_LIB = "/usr/i686-linux-gnu/lib"
-TARGETS = {  # name: compiler flags, and the prefix that runs a program
-    "x64": ("--target=x86_64-linux-gnu", "env"),
-    "i386": ("--target=i686-linux-gnu", f"{I386_LIB}/ld-linux.so.2 --library-path {I386_LIB}"),
-    "a64": ("--target=aarch64-linux-gnu", "qemu-aarch64 -L /usr/aarch64-linux-gnu"),
-    "arm": (f"{ARM} -marm", QEMU_ARM),
-    "thumb": (f"{ARM} -mthumb", QEMU_ARM),
-}
-for target, (flags, runner) in TARGETS.items():
-    config.substitutions += [(f"%{{{target}}}", flags), (f"%{{run-{target}}}", runner)]
+sys.dont_write_bytecode = True
+sys.path.insert(0, os.path.join(config.test_source_root, "oracle"))
+config.substitutions += importlib.import_module("lit_support").substitutions(
+    os.path.join(config.llvm_bin, "clang"), config.build_root, globals()["lit_config"].warning
+)
 
 config.substitutions += [
     ("%{llc}", "llc -load-pass-plugin=%{plugin} -verify-machineinstrs"),
