@@ -1,0 +1,52 @@
+// A command line of fpchain-cc, taken apart.
+//
+// The driver does not work out whether clang will link, nor what. It names
+// fpchain-ld as the linker and lets clang decide. That program sees the real
+// link, temporary objects included, and learns the rest from the environment.
+#ifndef FPCHAIN_DRIVER_INVOCATION_H
+#define FPCHAIN_DRIVER_INVOCATION_H
+
+#include "Target.h"
+
+namespace fpchain::driver {
+
+/// Carries Invocation::forLinker() from fpchain-cc to fpchain-ld.
+constexpr const char *InvocationVariable = "FPCHAIN_INVOCATION";
+
+struct Invocation {
+  explicit Invocation(const Arguments &Args);
+
+  /// The arguments that rebuild all that fpchain-ld needs of this object.
+  Arguments forLinker() const;
+  Target target() const { return {Triple, Width}; }
+
+  Settings Own;
+  /// Everything but fpchain's flags, and but the inputs after a "--".
+  Arguments ClangArgs;
+  /// A "--" and what follows it, or a last option that lacks its value.
+  /// Nothing can be added after either.
+  Arguments Tail;
+
+  std::string Triple, Width;
+  /// The values of -fuse-ld= and --ld-path=.
+  std::string UseLinker, LinkerPath;
+  /// The options that change where clang looks for a linker or a C library.
+  Arguments SearchArgs;
+  bool HasConfigFile = false;
+  bool UsesLTO = false;
+  bool OnlyPreprocesses = false;
+  bool WantsHelp = false;
+};
+
+/// The clang to run: FPCHAIN_CLANG, or else the one that fpchain was built for.
+std::string findClang();
+
+/// Whether the first line of a clang's or an lld's --version is of our LLVM.
+bool isOurLLVM(const std::string &VersionLine);
+
+/// Dies if the installation under \p Prefix has lost its plugin.
+std::string findPlugin(const std::string &Prefix);
+
+} // namespace fpchain::driver
+
+#endif

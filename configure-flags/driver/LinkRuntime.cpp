@@ -1,0 +1,92 @@
+// Chooses the form of the runtime, and its place on the command line.
+#include "LinkRuntime.h"
+
+using namespace fpchain::driver;
+
+/// Without -p the link may yet succeed: a reference can be weak, or unused.
+static std::optional<std::string> findRuntime(const Invocation &I,
+                                              const std::string &Prefix) {
+  Target T = I.target();
+  std::optional<std::string> Folder = T.runtimeFolder(Prefix, I.Own);
+  if (Folder && exists(*Folder + "/libfpchain.a"))
+    return Folder;
+  std::string Problem = "fpchain has no runtime for " + T.name();
+  if (Folder)
+    Problem += " in " + *Folder + "; install the package " + T.package() +
+               ", then build fpchain again";
+  if (I.Own.Profile)
+    die(Problem);
+  report("warning", Problem);
+  return std::nullopt;
+}
+
+/// The sampler's constructor must run before the program's.
+static void addBeforeInputs(Arguments &Args, const Arguments &Added) {
+  auto Start = std::find_if(Args.begin(), Args.end(), [](const auto &Arg) {
+    return startsWith(baseName(Arg), "crtbegin");
+  });
+  Args.insert(Start == Args.end() ? Args.begin() : Start + 1, Added.begin(),
+              Added.end());
+}
+
+static void addBeforeLibc(Arguments &Args, const Arguments &Added) {
+  auto Libc = std::find(Args.rbegin(), Args.rend(), "-lc");
+  Args.insert(Libc == Args.rend() ? Args.end() : std::prev(Libc.base()),
+              Added.begin(), Added.end());
+}
+
+static void addSampler(Arguments &Args, const LinkInputs &In,
+                       const std::string &Folder) {
+  // A library that held the sampler itself could not be unloaded.
+  std::string File =
+      Folder + (In.IsShared ? "/libfpchain-profile.so" : "/fpchain-profile.o");
+  if (!exists(File))
+    die(File + " is missing; install fpchain again");
+  if (In.IsShared)
+    addBeforeLibc(Args,
+                  {"--push-state", "--no-as-needed", File, "--pop-state"});
+  else if (!has(Args, File))
+    addBeforeInputs(Args, {File});
+}
+
+void fpchain::driver::addRuntime(Arguments &Args, const Invocation &I,
+                                 const LinkInputs &In,
+                                 const std::string &Prefix) {
+  bool IsUsed = In.Found.UsesRuntime && !In.HasRuntimeFile;
+  if (In.IsRelocatable || !(IsUsed || I.Own.Profile || In.NamesRuntime))
+    return;
+  if (!has(Args, "-lc") && !In.NamesRuntime) {
+    if (I.Own.Profile)
+      report("warning",
+             "-p needs the C library, so " + In.Output + " has no sampler");
+    return;
+  }
+  std::optional<std::string> Folder = findRuntime(I, Prefix);
+  if (!Folder)
+    return;
+  if (I.Own.Profile)
+    addSampler(Args, In, *Folder);
+
+  std::string Archive = *Folder + "/libfpchain.a";
+  bool LoadsFromFolder = I.Own.Profile && In.IsShared;
+  if (In.NamesRuntime) {
+    // First, so that -lfpchain finds this target's before the host's.
+    Args.insert(Args.begin(), "-L" + *Folder);
+    LoadsFromFolder |= !In.IsStatic;
+  } else if (In.HasRuntimeFile || (In.IsShared && !IsUsed)) {
+    // There is no library to add.
+  } else if (In.IsStatic || (In.IsShared && (I.Own.StaticRuntime ||
+                                             !I.target().isGnuLinux()))) {
+    addBeforeLibc(Args, {Archive});
+  } else if (In.IsShared) {
+    addBeforeLibc(Args, {"--push-state", "--as-needed",
+                         *Folder + "/libfpchain.so", "--pop-state"});
+    LoadsFromFolder = true;
+  } else {
+    addBeforeLibc(Args, {"--push-state", "--whole-archive", Archive,
+                         "--pop-state", "--export-dynamic-symbol=fpchain_*",
+                         "-rpath-link", *Folder});
+  }
+  if (LoadsFromFolder && *Folder != "/usr/lib")
+    append(Args, {"-rpath", *Folder});
+}

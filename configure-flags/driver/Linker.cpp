@@ -1,0 +1,162 @@
+// fpchain-ld, which clang runs in place of the linker. It picks the real one,
+// and adds the plugin, the runtime and the link check where they are needed.
+#include "Invocation.h"
+#include "LinkInputs.h"
+#include "LinkRuntime.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace fpchain::driver;
+
+static std::string ownLLD() {
+  return folderOf(realPath(findClang())) + "ld.lld";
+}
+
+/// The linker that clang would have run.
+static std::string findLinker(const Invocation &I) {
+  std::string Name = I.LinkerPath;
+  if (Name.empty())
+    Name = I.UseLinker.empty() || I.UseLinker == "ld" ? "ld"
+           : startsWith(I.UseLinker, "/")             ? I.UseLinker
+                                                      : "ld." + I.UseLinker;
+  // Asking clang takes as long as a small link, so answer the usual cases here.
+  std::string Found;
+  if (contains(Name, "/")) {
+    Found = findProgram(Name);
+  } else if (I.SearchArgs.empty() && environment("COMPILER_PATH").empty()) {
+    if (!I.Triple.empty())
+      Found = findProgram(I.Triple + '-' + Name);
+    if (Found.empty() && Name == "ld.lld")
+      Found = findProgram(ownLLD());
+    if (Found.empty() && I.target().isHost())
+      Found = findProgram(Name);
+  }
+  if (Found.empty()) {
+    Arguments Query = {findClang(), "-print-prog-name=" + Name, I.Width};
+    if (!I.Triple.empty())
+      Query.push_back("--target=" + I.Triple);
+    append(Query, I.SearchArgs);
+    Found = findProgram(firstLineOf(Query));
+  }
+  if (Found.empty())
+    die("cannot find the linker '" + Name + "'" +
+        (Name == "ld.lld" ? "; install the package lld-" FPCHAIN_LLVM_MAJOR
+                          : ""));
+  if (realPath(Found) == realPath("/proc/self/exe"))
+    die("fpchain-ld needs a real linker; leave out --ld-path");
+  return Found;
+}
+
+/// Only lld can load the plugin; LLVMgold would compile bitcode without it.
+static std::string findLinkerForLTO(Invocation I, const std::string &Cause) {
+  if (I.UseLinker.empty() && I.LinkerPath.empty())
+    I.UseLinker = "lld";
+  std::string Linker = findLinker(I);
+  if (realPath(Linker) != realPath(ownLLD()) &&
+      !isOurLLVM(firstLineOf({Linker, "--version"})))
+    die(Cause +
+        " needs lld " FPCHAIN_LLVM_MAJOR ", which loads the plugin, "
+        "but the linker is " +
+        Linker + "; use -fuse-ld=lld");
+  return Linker;
+}
+
+static void addPlugin(Arguments &Args, const Settings &S,
+                      const std::string &Prefix) {
+  Args.push_back("--load-pass-plugin=" + findPlugin(Prefix));
+  std::string Flags = environment("FPCHAIN_PLUGIN_FLAGS");
+  for (const std::string &Flag : S.pluginFlags())
+    Flags += ' ' + Flag;
+  setenv("FPCHAIN_PLUGIN_FLAGS", Flags.c_str(), 1);
+}
+
+static bool needsCheck(const Findings &Found) {
+  return Found.HasSymbolList || Found.Layouts.size() > 1;
+}
+
+/// The lines of --trace name a file, or a member as "A(M)" or as "(A)M".
+static bool isTraceLine(const std::string &Line) {
+  return exists(Line) ||
+         (startsWith(Line, "(") &&
+          exists(Line.substr(1, Line.rfind(')') - 1))) ||
+         (endsWith(Line, ")") && exists(Line.substr(0, Line.rfind('('))));
+}
+
+/// Links, and has `fpchain link-check` judge the files that the linker loaded.
+static int linkAndCheck(Arguments Command, LinkInputs &In,
+                        const std::string &Prefix) {
+  bool UserTraces = has(Command, "-t") || has(Command, "--trace");
+  // GNU ld names archive members only when it is asked twice.
+  append(Command, {"-t", "-t"});
+  MemoryFile Printed;
+  int Status = run(Command, &Printed);
+
+  Arguments Check = {Prefix + "/bin/fpchain", "link-check"};
+  if (has(Command, "--fatal-warnings"))
+    Check.emplace_back("--fatal-warnings");
+  Check.push_back(In.Output);
+  std::string Text = Printed.contents();
+  for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {
+    End = std::min(Text.find('\n', Start), Text.size());
+    std::string Line = Text.substr(Start, End - Start);
+    bool IsTrace = isTraceLine(Line);
+    if (IsTrace)
+      Check.push_back(Line);
+    if (!IsTrace || UserTraces)
+      std::fwrite(&Text[Start], 1, std::min(End + 1, Text.size()) - Start,
+                  stdout);
+  }
+  if (Status != 0)
+    return Status;
+
+  // What LTO changed shows only in the output.
+  In.scanFile(In.Output);
+  if (!needsCheck(In.Found) || run(Check) == 0)
+    return 0;
+  // make would take what is left for up to date.
+  struct stat Output;
+  if (lstat(In.Output.c_str(), &Output) == 0 && S_ISREG(Output.st_mode))
+    unlink(In.Output.c_str());
+  return 1;
+}
+
+int main(int argc, char **argv) {
+  Invocation I(splitArguments(environment(InvocationVariable)));
+  Arguments Args = expandResponseFiles({argv + 1, argv + argc});
+  std::string Prefix = folderAboveSelf(2);
+  Target T = I.target();
+  if (T.isApple())
+    die("fpchain links only ELF; compile for " + T.name() +
+        " with -c, and link with its own tools");
+
+  LinkInputs In(Args);
+  if (!In.MissingSystemFile.empty() && T.isGnuLinux())
+    die("there is no sysroot for " + T.name() + " (" + In.MissingSystemFile +
+        " is missing); install the package " + T.package() +
+        " or pass one with --sysroot");
+
+  std::string LTOCause;
+  if (!In.Found.Bitcode.empty())
+    LTOCause = "the LLVM bitcode in " + In.Found.Bitcode;
+  else if (has(Args, "--fat-lto-objects") ||
+           std::any_of(Args.begin(), Args.end(), [](const std::string &Arg) {
+             return contains(baseName(Arg), "LLVMgold");
+           }))
+    LTOCause = "-flto";
+  bool UsesLTO = !LTOCause.empty();
+  std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause) : findLinker(I);
+  // lld loads a plugin only when it meets bitcode, which it may where the scan
+  // did not. Other linkers fail on such bitcode.
+  if (UsesLTO || realPath(Linker) == realPath(ownLLD()))
+    addPlugin(Args, I.Own, Prefix);
+  addRuntime(Args, I, In, Prefix);
+
+  Args.insert(Args.begin(), Linker);
+  if (I.Own.LinkCheck && (UsesLTO || needsCheck(In.Found)))
+    return linkAndCheck(Args, In, Prefix);
+  execute(Args);
+}

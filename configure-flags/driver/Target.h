@@ -1,0 +1,41 @@
+// What the drivers know of a target. A new architecture is a row of the table
+// in Target.cpp.
+#ifndef FPCHAIN_DRIVER_TARGET_H
+#define FPCHAIN_DRIVER_TARGET_H
+
+#include "Settings.h"
+
+namespace fpchain::driver {
+
+struct Architecture;
+
+class Target {
+public:
+  /// \p Triple is empty for the host. \p Width is empty, or a flag like -m32.
+  Target(const std::string &Triple, const std::string &Width);
+
+  const std::string &name() const { return Name; }
+  bool isSupported() const;
+  bool isHost() const;
+  bool isApple() const;
+  bool isGnuLinux() const;
+
+  /// The triple by which Debian names this target's toolchain.
+  std::string debianTriple() const;
+  /// The Debian package that brings its sysroot.
+  std::string package() const;
+  /// Whether its headers lie where Debian puts them.
+  bool hasSystemHeaders(bool ForCXX) const;
+
+  /// Where its libfpchain would lie, or nothing if none is ever built for it.
+  std::optional<std::string> runtimeFolder(const std::string &Prefix,
+                                           const Settings &S) const;
+
+private:
+  std::string Name, Triple;
+  const Architecture *Arch;
+};
+
+} // namespace fpchain::driver
+
+#endif

@@ -1,0 +1,165 @@
+// `fpchain config`: what a build that runs plain clang needs to know.
+#include "Command.h"
+#include "driver/Invocation.h"
+
+#include <cstdio>
+#include <cstring>
+
+using namespace fpchain::driver;
+
+static const char Usage[] = R"(usage: fpchain config QUERY... [FLAGS]
+       fpchain config --try COMPILER [ARGUMENTS]
+
+  --plugin    the path of the plugin, for llc, opt and lld
+  --cflags    the flags that make plain clang compile with it
+  --ldflags   the flags that make plain clang link with it; LTO needs them
+  --libs      the flags that link the runtime, and with -p the sampler
+  --prefix    the root of the installation
+  --meson     a Meson native file that names this installation's drivers
+  --try       exit with 0 if the compiler can load the plugin, or say why not
+
+FLAGS are -p, --frames=, --arm-record=, --asm-clobber=, -static-libfpchain and
+--target=, as for fpchain-cc. FPCHAIN_FLAGS adds to them. Flags are printed with
+a shell's quoting, so pass them through `eval` if the prefix has a space.
+)";
+
+static std::string quoteForShell(const Arguments &Args) {
+  std::string Line;
+  for (const std::string &Arg : Args) {
+    if (!Line.empty())
+      Line += ' ';
+    for (char C : Arg) {
+      if (std::strchr(" \t\"'\\$`&|;<>()*?[]{}#!", C))
+        Line += '\\';
+      Line += C;
+    }
+  }
+  return Line;
+}
+
+static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
+  std::string Plugin = findPlugin(Prefix);
+  // ccache hashes the file that -fplugin names, but not -fpass-plugin's.
+  Arguments Flags = {"-fplugin=" + Plugin, "-fpass-plugin=" + Plugin};
+  append(Flags, S.clangFlags());
+  Flags.push_back("-I" + Prefix + "/lib/fpchain/include");
+  return Flags;
+}
+
+static Arguments libraryFlags(const Invocation &I, const std::string &Prefix) {
+  std::optional<std::string> Folder = I.target().runtimeFolder(Prefix, I.Own);
+  if (!Folder)
+    die("fpchain has no runtime for " + I.target().name());
+  if (!exists(*Folder + "/libfpchain.a"))
+    die("there is no runtime in " + *Folder + "; install the package " +
+        I.target().package() + ", then build fpchain again");
+  Arguments Flags;
+  if (I.Own.Profile)
+    Flags.push_back(*Folder + "/fpchain-profile.o");
+  if (I.Own.StaticRuntime)
+    Flags.push_back(*Folder + "/libfpchain.a");
+  else
+    append(Flags, {"-L" + *Folder, "-Wl,-rpath," + *Folder, "-lfpchain"});
+  return Flags;
+}
+
+static void printMesonFile(const Settings &S, const std::string &Prefix) {
+  std::puts("[binaries]");
+  for (auto [Language, Driver] :
+       {std::pair("c", "fpchain-cc"), std::pair("cpp", "fpchain-c++")}) {
+    std::printf("%s = ['%s/bin/%s'", Language, Prefix.c_str(), Driver);
+    for (const std::string &Flag : S.driverFlags())
+      std::printf(", '%s'", Flag.c_str());
+    std::puts("]");
+  }
+  std::printf("ar = '%sllvm-ar'\n", folderOf(realPath(findClang())).c_str());
+}
+
+/// A compiler could accept the flags and ignore them, so this looks for the
+/// plugin's mark in what it emits.
+static int tryCompiler(Arguments Command, const std::string &Prefix) {
+  if (Command.empty())
+    return fpchain::fail("--try needs a compiler");
+  std::string Name = "'" + quoteForShell(Command) + "'";
+  if (findProgram(Command[0]).empty())
+    die("there is no compiler " + Name);
+  Arguments Query = Command;
+  Query.emplace_back("--version");
+  std::string Version = firstLineOf(Query);
+  if (!isOurLLVM(Version))
+    die(Name +
+        " cannot load the plugin, which needs clang " FPCHAIN_LLVM_MAJOR
+        ": it is '" +
+        Version + "'; use fpchain-cc or clang-" FPCHAIN_LLVM_MAJOR);
+
+  MemoryFile Source("int fpchain_try(void);\n"
+                    "int fpchain_try(void) { return 0; }\n");
+  MemoryFile Output, Errors;
+  append(Command, compileFlags({}, Prefix));
+  append(Command, {"-fno-lto", "-S", "-o", "-", "-x", "c", Source.path()});
+  unsetenv("FPCHAIN_FLAGS");
+  if (run(Command, &Output, &Errors) != 0) {
+    std::string Text = Errors.contents();
+    die(Name + " cannot load the plugin: " + Text.substr(0, Text.find('\n')));
+  }
+  if (!contains(Output.contents(), ".fpchain."))
+    die(Name + " accepts the plugin, but does not run it");
+  return 0;
+}
+
+static int runConfig(llvm::ArrayRef<const char *> Given) {
+  std::string Prefix = fpchain::installPrefix();
+  Arguments Args(Given.begin(), Given.end());
+  if (!Args.empty() && Args[0] == "--try")
+    return tryCompiler({Args.begin() + 1, Args.end()}, Prefix);
+
+  Settings Probe;
+  for (const std::string &Arg : splitArguments(environment("FPCHAIN_FLAGS")))
+    if (Probe.parse(Arg))
+      Args.push_back(Arg);
+  for (const std::string &Arg : Args)
+    if (Probe.parse(Arg) && !Probe.Error.empty())
+      return fpchain::fail(Probe.Error);
+  Invocation I(Args);
+  if (I.WantsHelp || has(Args, "-h")) {
+    std::fputs(Usage, stdout);
+    return 0;
+  }
+  if (!I.target().isSupported())
+    return fpchain::fail("unsupported target '" + I.target().name() + "'");
+
+  Arguments Flags, Paths;
+  bool WantsMeson = false;
+  append(I.ClangArgs, I.Tail);
+  for (const std::string &Arg : I.ClangArgs) {
+    if (Arg == "--plugin")
+      Paths.push_back(findPlugin(Prefix));
+    else if (Arg == "--prefix")
+      Paths.push_back(Prefix);
+    else if (Arg == "--cflags")
+      append(Flags, compileFlags(I.Own, Prefix));
+    else if (Arg == "--ldflags")
+      append(Flags,
+             {"-fuse-ld=lld", "-Wl,--load-pass-plugin=" + findPlugin(Prefix)});
+    else if (Arg == "--libs")
+      append(Flags, libraryFlags(I, Prefix));
+    else if (Arg == "--meson")
+      WantsMeson = true;
+    else if (!startsWith(Arg, "--target=") && Arg != I.Width)
+      return fpchain::fail("unknown argument '" + Arg +
+                           "'; see fpchain config --help");
+  }
+  if (Flags.empty() && Paths.empty() && !WantsMeson)
+    return fpchain::fail("nothing was asked; see fpchain config --help");
+
+  for (const std::string &Path : Paths)
+    std::puts(Path.c_str());
+  if (!Flags.empty())
+    std::puts(quoteForShell(Flags).c_str());
+  if (WantsMeson)
+    printMesonFile(I.Own, Prefix);
+  return 0;
+}
+
+static fpchain::Command Config("config", "print the flags for plain clang",
+                               runConfig);
