@@ -1,9 +1,22 @@
-add_library(fpchain-passes OBJECT Plugin.cpp)
+add_library(fpchain-passes OBJECT
+  CodeTable.cpp
+  Diagnostics.cpp
+  InlineAsm.cpp
+  Names.cpp
+  Pipeline.cpp
+  Policy.cpp
+  Prepare.cpp
+  StampPass.cpp
+  Target.cpp)
+target_include_directories(fpchain-passes PUBLIC .)
 target_link_libraries(fpchain-passes PUBLIC fpchain-llvm-headers)
-set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+add_subdirectory(X86)
 
 # libLLVM stays unlinked, so that the host program's copy serves.
-add_library(fpchain-plugin MODULE)
+add_library(fpchain-plugin MODULE Plugin.cpp)
 target_link_libraries(fpchain-plugin PRIVATE fpchain-passes)
 set_target_properties(fpchain-plugin PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/fpchain")

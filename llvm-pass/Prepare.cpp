@@ -1,0 +1,102 @@
+#include "Prepare.h"
+#include "Diagnostics.h"
+#include "InlineAsm.h"
+#include "Policy.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace fpchain;
+
+static bool usesChangedConvention(const Function &F, const fpchain::Target &T) {
+  return T.changesConventionOf(F) ||
+         any_of(instructions(F), [&](const Instruction &I) {
+           const auto *Call = dyn_cast<CallBase>(&I);
+           return Call && T.changesConventionOf(*Call);
+         });
+}
+
+/// LTO can join units that the link check would have kept apart.
+static void checkCallers(const Function &Callee) {
+  bool CalleeIsOff = framesOf(Callee) == Frames::Off;
+  for (const Use &U : Callee.uses()) {
+    const auto *Call = dyn_cast<CallBase>(U.getUser());
+    if (Call && Call->isCallee(&U) &&
+        (framesOf(*Call->getFunction()) == Frames::Off) != CalleeIsOff)
+      refuse(*Call->getFunction(), Call->getDebugLoc(),
+             "calls '" + Callee.getName() +
+                 "' in a calling convention that fpchain changes, but one of "
+                 "them is compiled with --frames=off");
+  }
+}
+
+void fpchain::prepareModule(Module &M, Target &T) {
+  for (Function &F : M)
+    if (optsOut(F) && usesChangedConvention(F, T))
+      strengthen(F, Frames::Reserve,
+                 "it shares a changed calling convention with its unit");
+  for (const Function &F : M)
+    if (!F.isDeclaration() && T.changesConventionOf(F))
+      checkCallers(F);
+  checkModuleAsm(M, T);
+  T.prepareModule(M);
+}
+
+/// An unwinder sets the stack pointer from the frame that it leaves. After a
+/// guaranteed tail call that frame lies elsewhere than the invoke put it, and
+/// the epilogue would pop the wrong words into the frame register.
+static void restoreStackPointerIn(BasicBlock &Pad) {
+  IRBuilder<> Builder(&Pad, Pad.begin());
+  PHINode *Saved = Builder.CreatePHI(Builder.getPtrTy(), pred_size(&Pad));
+  for (BasicBlock *Invoker : predecessors(&Pad)) {
+    Builder.SetInsertPoint(Invoker->getTerminator());
+    Saved->addIncoming(Builder.CreateStackSave(), Invoker);
+  }
+  Builder.SetInsertPoint(Pad.getFirstInsertionPt());
+  Builder.CreateStackRestore(Saved);
+  // With a dynamic allocation, no spill slot is addressed from that pointer.
+  Builder.CreateAlloca(Builder.getInt8Ty(), Builder.getInt32(0));
+  remark(*Pad.getParent(), "LandingPad",
+         "a landing pad restores the stack pointer, which a guaranteed tail "
+         "call may have moved");
+}
+
+/// The jump loads the frame register first, and would go on to address a local
+/// buffer through it. An empty asm keeps the address in another register.
+static void hideJumpBuffer(CallBase &Jump) {
+  Value *Buffer = Jump.getArgOperand(0);
+  if (isa<Constant>(Buffer))
+    return;
+  Type *Pointer = Buffer->getType();
+  auto *Identity = InlineAsm::get(FunctionType::get(Pointer, Pointer, false),
+                                  "", "=r,0", /*hasSideEffects=*/true);
+  Jump.setArgOperand(0, IRBuilder<>(&Jump).CreateCall(Identity, Buffer));
+}
+
+void fpchain::prepareFunction(Function &F, const Target &T) {
+  SmallSetVector<BasicBlock *, 4> Pads;
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    if (Call->getIntrinsicID() == Intrinsic::eh_sjlj_longjmp) {
+      hideJumpBuffer(*Call);
+      strengthen(F, Frames::All, "it switches frames");
+    }
+    if (!guaranteesTailCalls(Call->getCallingConv(), T.TM))
+      continue;
+    strengthen(F, Frames::Calls,
+               "a callee may move the stack pointer, from which its frame "
+               "could then not be found");
+    if (auto *Invoke = dyn_cast<InvokeInst>(Call))
+      Pads.insert(Invoke->getUnwindDest());
+  }
+  for (BasicBlock *Pad : Pads)
+    if (Pad->isLandingPad())
+      restoreStackPointerIn(*Pad);
+}

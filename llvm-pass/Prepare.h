@@ -1,0 +1,14 @@
+// The work on IR that all targets share.
+#ifndef FPCHAIN_PREPARE_H
+#define FPCHAIN_PREPARE_H
+
+#include "Target.h"
+
+namespace fpchain {
+
+void prepareModule(llvm::Module &M, Target &T);
+void prepareFunction(llvm::Function &F, const Target &T);
+
+} // namespace fpchain
+
+#endif

@@ -1,0 +1,114 @@
+// What an architecture implements. A new one is a folder with a subclass, a
+// case in Target.cpp and a layout in fpchain/abi.h.
+//
+// Each code generation pipeline has an instance of its own, used by one thread.
+// The hooks run in the order below. They skip functions that are off, and all
+// but finishNaked skip naked ones. Passes from afterSelection to afterLayout
+// finish one function before they start the next; the outliner may come between
+// those and finish.
+#ifndef FPCHAIN_TARGET_H
+#define FPCHAIN_TARGET_H
+
+#include "fpchain/abi.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/IR/CallingConv.h"
+#include <memory>
+
+namespace llvm {
+class AsmPrinter;
+class AttributeList;
+class CallBase;
+class Function;
+class MachineFunction;
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace fpchain {
+
+/// One statement of assembly text, in lower case, without labels or comments.
+/// Operands are split at the commas outside brackets and braces.
+struct AsmStatement {
+  llvm::StringRef Mnemonic;
+  llvm::ArrayRef<llvm::StringRef> Operands;
+};
+
+/// What such a statement does to the chain.
+enum class AsmEffect {
+  None,
+  Call,
+  Link,    ///< points the frame register at the stack
+  Restore, ///< reloads the frame register from the stack
+  Clobber  ///< writes anything else to it
+};
+
+class Target {
+public:
+  explicit Target(llvm::TargetMachine &TM) : TM(TM) {}
+  virtual ~Target() = default;
+
+  /// The layout of \p F, or without one that of module-level assembly.
+  virtual fpchain_layout layout(const llvm::Function *F) const = 0;
+
+  /// Whether \p Name, in lower case and bare, is part of the frame register.
+  virtual bool namesFrameRegister(llvm::StringRef Name,
+                                  fpchain_layout Layout) const = 0;
+  virtual AsmEffect effectOf(const AsmStatement &Statement,
+                             fpchain_layout Layout) const = 0;
+
+  /// Whether a function or call in \p In has another register map than stock
+  /// LLVM gives it, so that the two must not be linked together.
+  virtual bool changesConvention(llvm::CallingConv::ID,
+                                 const llvm::AttributeList &,
+                                 const llvm::Function & /*In*/) const {
+    return false;
+  }
+
+  /// On stamped IR, before any pass of the code generator is initialized.
+  virtual void prepareModule(llvm::Module &) {}
+  /// On IR, just before instruction selection.
+  virtual void beforeSelection(llvm::Function &) {}
+  /// On machine code in SSA form.
+  virtual void afterSelection(llvm::MachineFunction &) {}
+  /// After register allocation and shrink-wrapping. Mode `all` is the target's
+  /// to establish here, most simply with undoShrinkWrapping.
+  virtual void beforeLayout(llvm::MachineFunction &) {}
+  /// Straight after prologues and epilogues are inserted.
+  virtual void afterLayout(llvm::MachineFunction &) {}
+  /// After the pass that lastPass names. The verifier runs here.
+  virtual void finish(llvm::MachineFunction &) = 0;
+  virtual void finishNaked(llvm::MachineFunction &) {}
+
+  /// The command-line name of the last pass that changes frames or their unwind
+  /// tables. It must be in every pipeline, after the outliner.
+  virtual llvm::StringRef lastPass() const { return "stack-frame-layout"; }
+
+  /// Called before the printer is initialized, for a target that has tables of
+  /// its own to emit. Not called in a pipeline that stops early.
+  virtual void attach(llvm::AsmPrinter &) {}
+
+  bool changesConventionOf(const llvm::Function &F) const;
+  bool changesConventionOf(const llvm::CallBase &Call) const;
+
+  llvm::TargetMachine &TM;
+};
+
+/// Null for a triple that is not supported.
+std::unique_ptr<Target> createTarget(llvm::TargetMachine &TM);
+
+std::unique_ptr<Target> createX86Target(llvm::TargetMachine &TM);
+std::unique_ptr<Target> createAArch64Target(llvm::TargetMachine &TM);
+std::unique_ptr<Target> createARMTarget(llvm::TargetMachine &TM);
+
+/// Moves the prologue back to the entry and the epilogue to the returns.
+void undoShrinkWrapping(llvm::MachineFunction &MF);
+
+/// Whether the callee pops its arguments so that its tail calls can be
+/// guaranteed. It may then move the stack pointer that it was called with.
+bool guaranteesTailCalls(llvm::CallingConv::ID Convention,
+                         const llvm::TargetMachine &TM);
+
+} // namespace fpchain
+
+#endif

@@ -1,0 +1,25 @@
+// Faults of stock frame lowering that a frame pointer brings out.
+#ifndef FPCHAIN_X86_X86FRAMES_H
+#define FPCHAIN_X86_X86FRAMES_H
+
+#include "X86/X86ISA.h"
+
+namespace fpchain::x86 {
+
+/// Before frame layout. Saving a vector register realigns the frame, but layout
+/// learns so only after it has dropped the record of pushed arguments, and then
+/// addresses locals wrongly between the pushes.
+void alignForVectorSaves(llvm::MachineFunction &MF);
+
+/// After frame layout. Swift sets bit 60 of the saved frame pointer in async
+/// functions, which ends a plain walk.
+void untagAsyncRecord(llvm::MachineFunction &MF, const ISA &I);
+
+/// A retpoline thunk cannot have a record, but a walker can be told about the
+/// address that it pushes.
+bool isRetpolineThunk(const llvm::Function &F);
+void describeRetpolineThunk(llvm::MachineFunction &MF, const ISA &I);
+
+} // namespace fpchain::x86
+
+#endif
