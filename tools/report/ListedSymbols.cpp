@@ -1,0 +1,134 @@
+// Names that come from lists in text, one symbol to a line:
+//
+//   /tmp/perf-PID.map   START SIZE NAME          written by a JIT
+//   /proc/kallsyms      START TYPE NAME [MODULE]
+#include "Console.h"
+#include "Fields.h"
+#include "Files.h"
+#include "Symbols.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace fpchain::report {
+namespace {
+
+class ListedSymbols final : public Symbols {
+public:
+  /// A JIT reuses memory, so a later entry replaces what it overlaps.
+  void add(uint64_t Start, uint64_t End, StringRef Name) {
+    if (End <= Start || Name.empty())
+      return;
+    ByStart.erase(ByStart.lower_bound(Start), ByStart.lower_bound(End));
+    ByStart[Start] = {End, Name};
+  }
+
+  Description describe(const Location &L) override {
+    uint64_t Address = L.Offset - L.IsReturnAddress;
+    auto Next = ByStart.upper_bound(Address);
+    Description D;
+    if (Next != ByStart.begin() && Address < (--Next)->second.first)
+      D.Frames.push_back({Next->second.second.str()});
+    return D;
+  }
+
+  std::vector<std::unique_ptr<MemoryBuffer>> Texts;
+
+private:
+  std::map<uint64_t, std::pair<uint64_t, StringRef>> ByStart;
+};
+
+} // namespace
+
+static bool consumeHex(StringRef &Line, uint64_t &Value) {
+  Line.consume_front("0x");
+  if (Line.consumeInteger(16, Value))
+    return false;
+  Line = Line.ltrim();
+  return true;
+}
+
+std::unique_ptr<Symbols> openPerfMap(const Module &M,
+                                     const SymbolOptions &Options) {
+  auto Result = std::make_unique<ListedSymbols>();
+  for (uint32_t Pid : {M.ParentPid, M.Pid}) {
+    std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
+    auto Text = readRegularFile(Options.Sysroot + Path);
+    if (!Pid || (!Text && !(Text = readRegularFile(Path))))
+      continue;
+    for (StringRef Line : split(Text->getBuffer(), '\n'))
+      if (uint64_t Start, Size;
+          consumeHex(Line, Start) && consumeHex(Line, Size))
+        Result->add(Start, Start + Size, Line.rtrim());
+    Result->Texts.push_back(std::move(Text));
+  }
+  return Result;
+}
+
+/// Files in /proc and /sys do not know their size.
+static std::unique_ptr<MemoryBuffer> readStream(const Twine &Path) {
+  auto Buffer = MemoryBuffer::getFileAsStream(Path);
+  return Buffer ? std::move(*Buffer) : nullptr;
+}
+
+static std::string runningKernelBuildId() {
+  constexpr uint32_t NoteBuildId = 3;
+  auto Notes = readStream("/sys/kernel/notes");
+  for (Fields F(Notes ? Notes->getBuffer() : ""); F.ok();) {
+    uint32_t NameBytes = F.u32(), Bytes = F.u32(), Type = F.u32();
+    StringRef Name = F.text(alignTo(NameBytes, 4));
+    StringRef Contents = F.bytes(alignTo(Bytes, 4)).take_front(Bytes);
+    if (Name == "GNU" && Type == NoteBuildId)
+      return toHex(Contents, /*LowerCase=*/true);
+  }
+  return "";
+}
+
+static std::unique_ptr<MemoryBuffer>
+findKallsyms(const Module &M, const SymbolOptions &Options) {
+  if (!Options.Kallsyms.empty())
+    return readStream(Options.Kallsyms);
+  if (M.BuildId.empty() ? Options.Sysroot.empty()
+                        : isSameBuildId(M.BuildId, runningKernelBuildId()))
+    return readStream("/proc/kallsyms");
+  return readRegularFile(perfCachePath(M.BuildId, "kallsyms"));
+}
+
+std::unique_ptr<Symbols> openKernelSymbols(const Module &M,
+                                           const SymbolOptions &Options) {
+  if (M.KernelAnchor.empty()) // the recorder could not see into the kernel
+    return nullptr;
+  auto Text = findKallsyms(M, Options);
+  std::vector<std::pair<uint64_t, StringRef>> Code;
+  std::optional<uint64_t> Anchor;
+  for (StringRef Line : split(Text ? Text->getBuffer() : "", '\n')) {
+    uint64_t Start;
+    if (!consumeHex(Line, Start) || Start == 0 || Line.size() < 3)
+      continue;
+    StringRef Name = Line.drop_front(2).take_until(isSpace);
+    if (Name == M.KernelAnchor)
+      Anchor = Start;
+    if (StringRef("tTwW").contains(Line[0]))
+      Code.emplace_back(Start, Name);
+  }
+  if (!Anchor) {
+    warn("the profiled kernel's symbols are not readable here; pass a copy of "
+         "its /proc/kallsyms with --kallsyms");
+    return nullptr;
+  }
+
+  // Each boot moves the kernel as a whole, and its modules one by one.
+  constexpr uint64_t MaxFunctionBytes = 1 << 16;
+  uint64_t Slide = M.KernelStart - *Anchor;
+  auto Result = std::make_unique<ListedSymbols>();
+  llvm::sort(Code);
+  for (auto [Start, Name] : Code)
+    if (Slide == 0 || Start - *Anchor < M.KernelSize)
+      Result->add(Start + Slide, SaturatingAdd(Start + Slide, MaxFunctionBytes),
+                  Name);
+  Result->Texts.push_back(std::move(Text));
+  return Result;
+}
+
+} // namespace fpchain::report

@@ -1,0 +1,60 @@
+#include "Profile.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace fpchain::report {
+
+uint32_t StringPool::intern(StringRef Text) {
+  auto [Entry, IsNew] = Ids.try_emplace(Text, Strings.size());
+  if (IsNew)
+    Strings.push_back(Entry->getKey());
+  return Entry->second;
+}
+
+double Event::percent(Cost C) const {
+  return Total.Weight ? 100.0 * double(C.Weight) / double(Total.Weight) : 0;
+}
+
+void Profile::expand(const Stack &S, std::vector<Frame> &Result) const {
+  Result.clear();
+  for (uint32_t Id : reverse(S.Locations))
+    for (Frame F : frames(Id))
+      if (Result.empty() || Result.back().Function != F.Function ||
+          !function(F).IsPlaceholder)
+        Result.push_back(F);
+}
+
+std::vector<MergedStack> mergeByName(const Profile &P, const Event &E) {
+  std::vector<MergedStack> Merged;
+  // A 128-bit digest stands in for the names, which would double the memory.
+  DenseMap<std::pair<uint64_t, uint64_t>, uint32_t> Index;
+  std::vector<Frame> Frames;
+  std::vector<uint32_t> Names;
+  for (const Stack &S : E.Stacks) {
+    P.expand(S, Frames);
+    Names.assign(1, S.ThreadName);
+    for (Frame F : Frames) {
+      const Function &Fn = P.function(F);
+      Names.push_back(Fn.Name * 2 + (Fn.Kind == Function::Kernel));
+    }
+    XXH128_hash_t Digest =
+        xxh3_128bits({reinterpret_cast<const uint8_t *>(Names.data()),
+                      Names.size() * sizeof(uint32_t)});
+    auto [Entry, IsNew] =
+        Index.try_emplace({Digest.low64, Digest.high64}, Merged.size());
+    if (IsNew)
+      Merged.push_back({&S, {}});
+    Merged[Entry->second].Total += S.Total;
+  }
+  llvm::sort(Merged, [](const MergedStack &A, const MergedStack &B) {
+    return std::tie(B.Total.Weight, A.Example) <
+           std::tie(A.Total.Weight, B.Example);
+  });
+  return Merged;
+}
+
+} // namespace fpchain::report
