@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* Samples into a new file at path, in which %p is the process id. With a null
  * path it goes on with the current file, at first $FPCHAIN_OUTPUT or
@@ -18,6 +19,7 @@ int fpchain_profile_start(const char *path);
  * the error that ended writing, if one did. */
 int fpchain_profile_stop(void);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

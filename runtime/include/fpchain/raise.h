@@ -27,6 +27,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* The exit status after an uncaught raise has printed its stack. */
 #define FPCHAIN_UNCAUGHT_STATUS 2
@@ -63,6 +64,7 @@ size_t fpchain_raise_depth(void);
  * an empty one, and returns the stack that it replaces. */
 struct fpchain_handler *fpchain_swap_handlers(struct fpchain_handler *newest);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
