@@ -122,6 +122,15 @@ function(fpchain_runtime_variant variant)
       ${objects} -o "${shared}.0"
     COMMAND "${CMAKE_COMMAND}" -E create_symlink libfpchain.so.0 "${shared}"
     DEPENDS ${objects} COMMENT "Linking ${place}/libfpchain.so" VERBATIM)
+  # What `fpchain record` preloads, and what a library built with -p needs.
+  set(starter "${out}/libfpchain-profile.so")
+  list(APPEND products "${starter}")
+  add_custom_command(OUTPUT "${starter}"
+    COMMAND ${clang} -shared -fuse-ld=lld -Wl,-soname,libfpchain-profile.so
+      -Wl,-z,now,-z,defs,-z,nodelete,--gc-sections,--build-id -Wl,-rpath,$ORIGIN
+      "${out}/fpchain-profile.o" "${shared}.0" -o "${starter}"
+    DEPENDS "${out}/fpchain-profile.o" "${shared}.0"
+    COMMENT "Linking ${place}/libfpchain-profile.so" VERBATIM)
   add_custom_target(fpchain-runtime-${variant} DEPENDS ${products})
   add_dependencies(fpchain-runtime-${variant} fpchain-plugin)
   add_dependencies(fpchain-runtime fpchain-runtime-${variant})

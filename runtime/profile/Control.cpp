@@ -1,0 +1,171 @@
+// The life of the sampler: start, stop, fork and exit.
+#include "Owner.h"
+#include "Settings.h"
+#include "Threads.h"
+#include "fpchain/profile.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+
+namespace fpchain::profile {
+
+SharedState Shared;
+
+namespace {
+
+Locked::Lock ControlLock;
+std::atomic<bool> EverStarted;
+/// Whether the program has asked for sampling; its children then get it too.
+bool Wanted;
+FileNames Names;
+Destination Where;
+
+bool isThisProcess() { return Shared.Pid && Shared.Pid == processId(); }
+
+/// Starts the writer if need be, on the file that Names gives this process.
+int openAndSample(OpenMode Mode, bool Warn) {
+  Names.choose(Where);
+  Where.Mode = Mode;
+  Where.Warn = Warn;
+  int Error = 0;
+  if (!hasWriter())
+    Error = Shared.Queue.reset() ? startWriter() : ENOMEM;
+  if (Error && Warn)
+    postWarning("start", "the sampler's thread", Error);
+  if (!Error) {
+    enterThread();
+    Error = runCommand(Command::Open, &Where);
+  }
+  printPostedWarning();
+  return Error;
+}
+
+/// Leaves nothing of the parent's but the settings.
+void resetInChild() {
+  ControlLock = 0;
+  Shared.Pid = processId();
+  Shared.Sampling = false;
+  Shared.Dropped = 0;
+  forgetPostedWarning();
+  forgetThreads();
+  forgetWriter();
+}
+
+void afterForkInChild() {
+  SignalsBlocked Blocked;
+  resetInChild();
+  if (Wanted)
+    openAndSample(OpenMode::Replace, /*Warn=*/false);
+}
+
+/// The handler and the writer must outlive a dlclose.
+void keepLoaded() {
+  const char *Name = findOwner().ObjectName;
+  if (!Name || !*Name)
+    return;
+  // Naming dlopen would make every static link warn.
+  if (void *Open = dlsym(RTLD_DEFAULT, "dlopen"))
+    reinterpret_cast<decltype(&dlopen)>(Open)(
+        Name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+void setUp() {
+  Shared.Pid = processId();
+  readClockSettings();
+  Names.readEnvironment();
+  rememberStandardError();
+  pthread_atfork(nullptr, nullptr, afterForkInChild);
+}
+
+int start(const char *Name, bool Automatic) {
+  if (Name && !*Name)
+    return ENOENT;
+  // The environment of a set-user-id program must not choose a file to replace.
+  if (getauxval(AT_SECURE)) {
+    if (Automatic && !EverStarted.exchange(true)) {
+      rememberStandardError();
+      postWarning("sample", "a privileged program", EPERM);
+      printPostedWarning();
+    }
+    return EPERM;
+  }
+  // This takes the loader's lock, which a constructor that calls here holds.
+  if (!EverStarted)
+    keepLoaded();
+  if (Shared.Pid && !isThisProcess())
+    resetInChild();
+
+  Locked Guard(ControlLock);
+  if (!EverStarted.exchange(true))
+    setUp();
+  else if (Automatic)
+    return 0;
+  if (Name)
+    Names.begin(Name);
+  int Error = !Name && hasWriter()
+                  ? runCommand(Command::Resume)
+                  : openAndSample(Name ? OpenMode::Replace : OpenMode::Continue,
+                                  Automatic);
+  Wanted = !Error;
+  return Error;
+}
+
+int stop() {
+  if (!isThisProcess())
+    return 0;
+  Locked Guard(ControlLock);
+  Wanted = false;
+  int Error = hasWriter() ? runCommand(Command::Pause) : 0;
+  printPostedWarning();
+  return Error;
+}
+
+long callAlone(long Number, long First, long Second) {
+  if (!isThisProcess())
+    return sys(Number, First, Second);
+  Locked Guard(ControlLock);
+  if (hasWriter())
+    runCommand(Command::Quit);
+  long Result = sys(Number, First, Second);
+  if (Wanted)
+    openAndSample(OpenMode::Continue, /*Warn=*/false);
+  return Result;
+}
+
+// The lowest priority, so that the program's destructors are sampled.
+[[gnu::destructor(101)]] void stopAtExit() { stop(); }
+
+} // namespace
+
+/// The note in arch/Common.inc points here.
+extern "C" const Sampler fpchain_sampler = {
+    [](const char *Name) { return start(Name, /*Automatic=*/false); },
+    stop,
+    [] {
+      if (!EverStarted)
+        start(nullptr, /*Automatic=*/true);
+    },
+    [] {
+      if (isThisProcess())
+        enterThread();
+    },
+    swapSignalStack,
+    callAlone};
+
+/// A linker script may have discarded the notes.
+static const Sampler &owner() {
+  const Sampler *Found = findOwner().Entry;
+  return Found ? *Found : fpchain_sampler;
+}
+
+} // namespace fpchain::profile
+
+int fpchain_profile_start(const char *Path) {
+  int Saved = errno;
+  int Error = fpchain::profile::owner().Start(Path);
+  errno = Saved;
+  return Error;
+}
+
+int fpchain_profile_stop() { return fpchain::profile::owner().Stop(); }

@@ -1,0 +1,34 @@
+// What the environment asks of the sampler, and which file a process writes.
+#ifndef FPCHAIN_RUNTIME_PROFILE_SETTINGS_H
+#define FPCHAIN_RUNTIME_PROFILE_SETTINGS_H
+
+#include "Writer.h"
+
+#pragma GCC visibility push(hidden)
+
+namespace fpchain::profile {
+
+/// Sets the rate and the kind of clock in Shared.
+void readClockSettings();
+
+/// The names of the files of one run.
+class FileNames {
+public:
+  /// Begins a run in this process. A relative name is taken from here and now.
+  void begin(const char *Name);
+  /// Begins a run, or joins the one that FPCHAIN_OUTPUT says is under way.
+  void readEnvironment();
+  /// Async-signal-safe.
+  void choose(Destination &Where) const;
+
+private:
+  Path Folder; // empty, or with a final slash
+  Path Pattern;
+  int FirstPid;
+};
+
+} // namespace fpchain::profile
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,103 @@
+// The threads that are being sampled.
+//
+// Each has two clocks, and both send it SampleSignal:
+//
+// - A perf event fires once a period of its CPU time. Events in the kernel are
+//   excluded, because their signals would interrupt blocking calls.
+// - A CPU-time timer fires on ticks of the scheduler, as the thread returns to
+//   user code. Beside an event, it runs only while the event is missing beats,
+//   to learn which stack is in the kernel. Without one, it takes every sample.
+#ifndef FPCHAIN_RUNTIME_PROFILE_THREADS_H
+#define FPCHAIN_RUNTIME_PROFILE_THREADS_H
+
+#include "Sampler.h"
+
+#pragma GCC visibility push(hidden)
+
+namespace fpchain::profile {
+
+/// What the signal handler remembers of a thread's CPU time.
+struct Ledger {
+  Nanoseconds Accounted;  // the time that samples stand for so far
+  Nanoseconds LastSample; // the clock at the last one
+  Nanoseconds KernelTicked; // ticks in the kernel, at the timer's last signal
+  int64_t KernelOwed;       // of those, how much no sample has been marked with
+  uint32_t SamplesInDebt;   // since the event first missed a beat
+};
+
+/// It lies just above the two stacks, and is reused for later threads.
+struct Thread {
+  int Tid;
+  int Timer; // or -1
+  /// What the program is told that its signal stack is, while ours stands in.
+  stack_t ProgramsSignalStack;
+
+  // The writer's.
+  int Event; // a file descriptor or -1
+  bool TriedEvent;
+  bool Muted; // because the thread has blocked the signal
+  uint32_t SignalsSeen;
+  Nanoseconds ClockSeen;
+
+  // From the writer to the handler, and back.
+  std::atomic<bool> HasEvent;
+  std::atomic<bool> Unnamed; // in the current file
+  /// No sample is to stand for time before this.
+  std::atomic<Nanoseconds> Floor;
+  std::atomic<uint32_t> Signals;
+
+  // The handler's.
+  Ledger Time;
+  char Name[ThreadNameBytes];
+  void *Pcs[MaxDepth];
+  uint8_t Kinds[MaxDepth];
+
+  /// The top of the stack on which the handler does its work.
+  void *workStack() { return this; }
+
+  /// The kernel puts a frame of several KiB on the stack for each signal, which
+  /// a small stack may have no room for. So a thread without a usable signal
+  /// stack gets one. Takes the thread's setting; returns whether it changed it.
+  bool coverSignalStack(stack_t &Setting);
+  bool isOwnSignalStack(const stack_t &Setting);
+
+  /// Lets the timer fire after so much more CPU time, and then regularly.
+  void setTimer(Nanoseconds Delay) const;
+  void stopTimer() const { setTimer(0); }
+};
+
+/// Async-signal-safe.
+Thread *findThread(int Tid);
+
+/// Starts sampling the calling thread at once.
+void enterThread();
+
+/// sigaltstack, with the sampler's own stack hidden. Returns an errno value.
+int swapSignalStack(const stack_t *New, stack_t *Old);
+
+/// In the child of a fork, which has none of the clocks.
+void forgetThreads();
+
+// The rest is for the writer.
+
+/// Adds the threads that did not enter by themselves, and returns how many
+/// threads there are, or 0 if /proc does not say.
+int discoverThreads();
+int countKnownThreads();
+void removeExitedThreads();
+void openEvents();
+void closeEvents();
+void startClocks();
+void stopClocks();
+/// The signals of a thread that has blocked them would queue up until the
+/// kernel sends a fatal SIGIO in their place.
+void muteBlockedThreads();
+/// After signals were lost, keeps the gap from being taken for kernel time.
+void skipLostTime();
+void forgetThreadNames();
+
+} // namespace fpchain::profile
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,65 @@
+// ARM and Thumb-2 in any layout: the frame register is left alone, except that
+// r7 has to hold the number of a system call.
+#include "Common.inc"
+
+  .syntax unified
+CONSTANT fpchain_quiet_timers_since, 0x7fffffff
+
+FUNCTION fpchain_system_call
+  push {r4, r5, r7}
+  .cfi_def_cfa_offset 12
+  .cfi_offset r4, -12
+  .cfi_offset r5, -8
+  .cfi_offset r7, -4
+  mov r12, r0
+  mov r0, r1
+  mov r1, r2
+  mov r2, r3
+  ldr r3, [sp, #12]
+  ldr r4, [sp, #16]
+  mov r5, #0
+  mov r7, r12
+  svc #0
+  pop {r4, r5, r7}
+  .cfi_def_cfa_offset 0
+  .cfi_restore r4
+  .cfi_restore r5
+  .cfi_restore r7
+  bx lr
+END fpchain_system_call
+
+FUNCTION fpchain_clone
+  mov r12, r7
+  .cfi_register r7, r12
+  mov r7, #__NR_clone
+  svc #0
+  mov r7, r12
+  .cfi_restore r7
+  cmp r0, #0
+  it ne
+  bxne lr
+  .cfi_undefined lr
+  mov r7, #0
+  mov r11, #0
+  blx r2
+  udf #0
+END fpchain_clone
+
+FUNCTION fpchain_call_on_stack
+  push {r4, lr}
+  .cfi_def_cfa_offset 8
+  .cfi_offset r4, -8
+  .cfi_offset lr, -4
+  mov r4, sp
+  .cfi_def_cfa_register r4
+  mov sp, r2
+  blx r1
+  mov sp, r4
+  .cfi_def_cfa_register sp
+  pop {r4, pc}
+END fpchain_call_on_stack
+
+FUNCTION fpchain_signal_return
+  mov r0, #0
+  bx lr
+END fpchain_signal_return

@@ -1,0 +1,73 @@
+#include "Common.inc"
+
+CONSTANT fpchain_quiet_timers_since, 510
+
+.macro SAVE register
+  push \register
+  .cfi_adjust_cfa_offset 4
+  .cfi_rel_offset \register, 0
+.endm
+
+.macro RESTORE register
+  pop \register
+  .cfi_adjust_cfa_offset -4
+  .cfi_restore \register
+.endm
+
+// The sixth argument, a zero, travels in ebp, which thereby ends the chain.
+FUNCTION fpchain_system_call
+  SAVE %ebx
+  SAVE %esi
+  SAVE %edi
+  SAVE %ebp
+  mov 20(%esp), %eax
+  mov 24(%esp), %ebx
+  mov 28(%esp), %ecx
+  mov 32(%esp), %edx
+  mov 36(%esp), %esi
+  mov 40(%esp), %edi
+  xor %ebp, %ebp
+  int $0x80
+  RESTORE %ebp
+  RESTORE %edi
+  RESTORE %esi
+  RESTORE %ebx
+  ret
+END fpchain_system_call
+
+FUNCTION fpchain_clone
+  SAVE %ebx
+  mov 8(%esp), %ebx
+  mov 12(%esp), %ecx
+  mov 16(%esp), %edx
+  mov $__NR_clone, %eax
+  int $0x80
+  test %eax, %eax
+  jz 1f
+  RESTORE %ebx
+  ret
+1:
+  .cfi_undefined %eip
+  xor %ebp, %ebp
+  call *%edx
+  ud2
+END fpchain_clone
+
+FUNCTION fpchain_call_on_stack
+  SAVE %ebp
+  mov %esp, %ebp
+  .cfi_def_cfa_register %ebp
+  mov 16(%ebp), %esp
+  sub $12, %esp
+  push 8(%ebp)
+  call *12(%ebp)
+  leave
+  .cfi_def_cfa %esp, 4
+  .cfi_restore %ebp
+  ret
+END fpchain_call_on_stack
+
+FUNCTION fpchain_signal_return
+  xor %eax, %eax
+  ret
+END fpchain_signal_return
