@@ -1,0 +1,2 @@
+target_sources(fpchain PRIVATE Program.cpp Record.cpp)
+target_include_directories(fpchain PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
