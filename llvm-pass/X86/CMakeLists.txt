@@ -9,3 +9,4 @@ target_sources(fpchain-passes PRIVATE
   X86Target.cpp
   X86UnwindInfo.cpp
   X86Verifier.cpp)
+add_subdirectory(Opt)

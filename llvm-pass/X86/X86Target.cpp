@@ -48,7 +48,6 @@ public:
     freeFrameRegister(MF, I);
     checkTailCalls(MF, I);
     Lender.afterSelection(MF);
-    Opt.afterSelection(MF);
   }
 
   void beforeLayout(MachineFunction &MF) override {
@@ -68,7 +67,6 @@ public:
   StringRef lastPass() const override { return "cfi-instr-inserter"; }
 
   void finish(MachineFunction &MF) override {
-    Opt.finish(MF);
     FrameAnalysis Frame(MF, I);
     if (verify(MF, Frame))
       correctUnwindInfo(MF, Frame, I);

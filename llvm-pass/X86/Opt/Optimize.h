@@ -1,28 +1,34 @@
-// Makes frames cheaper. The verifier checks the result, and the rules for the
-// CFA, the frame register and the return address are corrected after it; those
-// for other saved registers are these passes' to keep right.
+// Makes x86-64 frames cheaper than the ones that LLVM lays out. docs/cost.md
+// has the measurements. The steps, each in a file of its own:
+//
+//   RemoveFrame    takes LLVM's prologue and epilogues out again
+//   Needs          finds the blocks that need each piece of the frame
+//   Flow           widens those to the region that is cheapest to enter
+//   FreeRegisters  takes callee-saved registers off the paths with no call
+//   PlaceFrame     puts the pieces back on the edges of their regions
+//   ChangeFrame    picks the instructions, and describes them to unwinders
 #ifndef FPCHAIN_X86_OPT_OPTIMIZE_H
 #define FPCHAIN_X86_OPT_OPTIMIZE_H
 
-#include "Policy.h"
-#include "Target.h"
-#include "X86/X86ISA.h"
+#include "X86/Opt/Machine.h"
+#include <optional>
 
 namespace fpchain::x86 {
 
-/// The methods are the stages of Target. Each runs after the stage's other
-/// work, except finish, which runs just before the verifier.
 class Optimizer {
 public:
-  explicit Optimizer(const ISA &) {}
+  explicit Optimizer(const ISA &I) : I(I) {}
 
-  void afterSelection(llvm::MachineFunction &) {}
-  void beforeLayout(llvm::MachineFunction &MF) {
-    if (framesOf(MF.getFunction()) == Frames::All)
-      undoShrinkWrapping(MF);
-  }
-  void afterLayout(llvm::MachineFunction &) {}
-  void finish(llvm::MachineFunction &) {}
+  /// After LLVM's shrink-wrapping, which it cancels under `all` and where it
+  /// will do its own.
+  void beforeLayout(llvm::MachineFunction &MF);
+  /// Straight after prologues and epilogues are inserted.
+  void afterLayout(llvm::MachineFunction &MF);
+
+private:
+  const ISA &I;
+  std::optional<Machine> X86; ///< made on first use
+  bool Chosen = false;        ///< the function now being laid out
 };
 
 } // namespace fpchain::x86

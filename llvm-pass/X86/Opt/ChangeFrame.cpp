@@ -1,0 +1,182 @@
+// Builds and takes down the pieces of a frame in the fewest instructions.
+//
+// Each instruction is followed by all of its own unwind information and no
+// other's. Equal instructions thus have equal information, which keeps the
+// tables exact when later passes merge or duplicate the tails of blocks.
+#include "X86/Opt/Frame.h"
+
+#include "llvm/CodeGen/CFIInstBuilder.h"
+
+using namespace llvm;
+using namespace fpchain::x86;
+
+namespace {
+class Builder {
+public:
+  Builder(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
+          const Frame &F, FrameState State, const Machine &X86)
+      : MBB(MBB), Before(Before), F(F), State(State), X86(X86) {}
+
+  void build(FrameState To);
+  bool takeDown(FrameState To);
+
+private:
+  static constexpr int SlotBytes = Frame::SlotBytes;
+  static constexpr int RecordBytes = 2 * SlotBytes;
+
+  MachineInstrBuilder emit(unsigned Opcode) {
+    MachineInstrBuilder MIB = X86.build(MBB, Before, Opcode).setMIFlag(Flag);
+    // A debugger takes the first instruction with a line for the body's.
+    if (Flag == MachineInstr::FrameSetup)
+      MIB->setDebugLoc(DebugLoc());
+    return MIB;
+  }
+  template <typename Directives> void describe(Directives Emit) {
+    if (MBB.getParent()->needsFrameMoves())
+      Emit(CFIInstBuilder(MBB, Before, Flag));
+  }
+
+  /// From the address of the record, whether or not that is linked.
+  int64_t offsetOf(MCRegister Reg) const {
+    return -SlotBytes *
+           (find(F.Saved, Reg) - F.Saved.begin() + 1 + F.PaddingFirst);
+  }
+  void addressSlot(const MachineInstrBuilder &MIB, MCRegister Reg) const {
+    if (State.Linked)
+      addAddress(MIB, X86.FP, offsetOf(Reg));
+    else
+      addAddress(MIB, X86.SP, offsetOf(Reg) - SlotBytes);
+  }
+  bool has(FrameState S, MCRegister Reg) const {
+    return S.Saved & X86.setOf(Reg);
+  }
+  bool areFlagsLive() const;
+
+  void link();
+  void allocate(FrameState To);
+  void pad() { emit(X86.Push).addReg(X86.Rax, RegState::Undef); }
+  void noteSaved(MCRegister Reg);
+  void noteRestored(MCRegister Reg);
+
+  MachineBasicBlock &MBB;
+  MachineBasicBlock::iterator Before;
+  const Frame &F;
+  FrameState State;
+  const Machine &X86;
+  MachineInstr::MIFlag Flag = MachineInstr::FrameSetup;
+};
+} // namespace
+
+/// Frames are built at the entry and in blocks of their own on edges, whose
+/// other instructions are copies.
+bool Builder::areFlagsLive() const { return MBB.isLiveIn(X86.Flags); }
+
+void Builder::noteSaved(MCRegister Reg) {
+  State.Saved |= X86.setOf(Reg);
+  describe([&](const CFIInstBuilder &CFI) {
+    CFI.buildOffset(Reg, offsetOf(Reg) - RecordBytes);
+  });
+}
+
+void Builder::noteRestored(MCRegister Reg) {
+  State.Saved &= ~X86.setOf(Reg);
+  describe([&](const CFIInstBuilder &CFI) { CFI.buildRestore(Reg); });
+}
+
+void Builder::link() {
+  emit(X86.Push).addReg(X86.FP);
+  describe([&](const CFIInstBuilder &CFI) {
+    CFI.buildDefCFAOffset(RecordBytes);
+    CFI.buildOffset(X86.FP, -RecordBytes);
+  });
+  emit(X86.Move).addDef(X86.FP).addReg(X86.SP);
+  describe([&](const CFIInstBuilder &CFI) { CFI.buildDefCFARegister(X86.FP); });
+  State.Linked = true;
+}
+
+/// Pushes the registers that are due while their slots come next.
+void Builder::allocate(FrameState To) {
+  int64_t Rest = F.bytesBelowRecord();
+  if (F.PaddingFirst) {
+    pad();
+    Rest -= SlotBytes;
+  }
+  for (MCRegister Reg : F.Saved) {
+    if (has(State, Reg) || !has(To, Reg))
+      break;
+    emit(X86.Push).addReg(Reg, RegState::Kill);
+    noteSaved(Reg);
+    Rest -= SlotBytes;
+  }
+  if (Rest == SlotBytes && F.LocalBytes && !F.PaddingFirst)
+    pad();
+  else if (Rest && areFlagsLive())
+    addAddress(emit(X86.Lea).addDef(X86.SP), X86.SP, -Rest);
+  else if (Rest)
+    emit(X86.SubImmediate)
+        .addDef(X86.SP)
+        .addReg(X86.SP)
+        .addImm(Rest)
+        ->addRegisterDead(X86.Flags,
+                          MBB.getParent()->getSubtarget().getRegisterInfo());
+  State.Allocated = true;
+}
+
+void Builder::build(FrameState To) {
+  if (To.Linked && !State.Linked)
+    link();
+  if (To.Allocated && !State.Allocated)
+    allocate(To);
+  for (MCRegister Reg : F.Saved)
+    if (has(To, Reg) && !has(State, Reg)) {
+      MachineInstrBuilder Store = emit(X86.Store);
+      addressSlot(Store, Reg);
+      Store.addReg(Reg, RegState::Kill);
+      noteSaved(Reg);
+    }
+}
+
+bool Builder::takeDown(FrameState To) {
+  Flag = MachineInstr::FrameDestroy;
+  int64_t Rest = State.Allocated && !To.Allocated ? F.bytesBelowRecord() : 0;
+  auto IsDue = [&](MCRegister Reg) { return has(State, Reg) && !has(To, Reg); };
+
+  // A pop is shorter than a load, but needs rsp at its slot.
+  bool Pops =
+      Rest && (!F.LocalBytes || F.PaddingFirst) && all_of(F.Saved, IsDue);
+  for (MCRegister Reg : reverse(F.Saved)) {
+    if (!IsDue(Reg))
+      continue;
+    if (Pops) {
+      emit(X86.Pop).addDef(Reg);
+      Rest -= SlotBytes;
+    } else {
+      addressSlot(emit(X86.Load).addDef(Reg), Reg);
+    }
+    noteRestored(Reg);
+  }
+
+  if (!State.Linked || To.Linked) {
+    if (Rest)
+      emit(X86.Move).addDef(X86.SP).addReg(X86.FP);
+    return false;
+  }
+  if (Rest)
+    emit(X86.Leave);
+  else
+    emit(X86.Pop).addDef(X86.FP);
+  describe([&](const CFIInstBuilder &CFI) {
+    CFI.buildDefCFA(X86.SP, SlotBytes);
+    CFI.buildRestore(X86.FP);
+  });
+  return Rest;
+}
+
+bool fpchain::x86::changeFrame(MachineBasicBlock &MBB,
+                               MachineBasicBlock::iterator Before,
+                               const Frame &F, FrameState From, FrameState To,
+                               const Machine &X86) {
+  Builder B(MBB, Before, F, From, X86);
+  B.build(To);
+  return B.takeDown(To);
+}

@@ -1,0 +1,89 @@
+#include "X86/Opt/Optimize.h"
+#include "InlineAsm.h"
+#include "Policy.h"
+#include "Target.h"
+#include "X86/Opt/PlaceFrame.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Function.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+using namespace fpchain;
+using namespace fpchain::x86;
+
+static cl::opt<bool>
+    Enabled("fpchain-x86-optimize", cl::Hidden, cl::init(true),
+            cl::desc("Rearrange x86-64 frames for fewer instructions"));
+
+static bool hasAny(const Function &F, ArrayRef<Attribute::AttrKind> Kinds) {
+  return any_of(Kinds, [&](auto Kind) { return F.hasFnAttribute(Kind); });
+}
+
+static bool isWanted(const MachineFunction &MF) {
+  const Function &F = MF.getFunction();
+  return Enabled && framesOf(F) >= Frames::Calls &&
+         MF.getTarget().getOptLevel() != CodeGenOptLevel::None &&
+         !F.hasOptNone() && !F.hasOptSize() &&
+         MF.getSubtarget().getFrameLowering()->hasFP(MF);
+}
+
+static bool hasPlainConvention(const MachineFunction &MF) {
+  CallingConv::ID Convention = MF.getFunction().getCallingConv();
+  return Convention == CallingConv::C ||
+         (Convention == CallingConv::Fast &&
+          !MF.getTarget().Options.GuaranteedTailCallOpt);
+}
+
+/// Whether only the function's own instructions look at its frame, and they
+/// show it in their operands.
+static bool hasPrivateFrame(const MachineFunction &MF) {
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return !MFI.isFrameAddressTaken() && !MFI.hasStackMap() &&
+         !MFI.hasPatchPoint() && !MF.getFunction().hasGC() &&
+         !MF.exposesReturnsTwice() && !MF.callsEHReturn() &&
+         !MF.callsUnwindInit() && !MF.hasEHFunclets() &&
+         !MFI.hasFunctionContextIndex() &&
+         !MF.getFunction().hasFnAttribute(BorrowsAttribute) &&
+         !hasAny(MF.getFunction(),
+                 {Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
+                  Attribute::SanitizeMemory, Attribute::SanitizeThread});
+}
+
+/// Whether rsp is at a fixed distance from rbp, above a red zone. Hardening
+/// against speculation keeps its state in rsp, where leave would lose it.
+static bool hasPlainStack(const MachineFunction &MF) {
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return !MFI.hasVarSizedObjects() && !MFI.hasOpaqueSPAdjustment() &&
+         !MFI.hasCopyImplyingStackAdjustment() && !MF.shouldSplitStack() &&
+         !MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF) &&
+         !hasAny(MF.getFunction(),
+                 {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
+}
+
+void Optimizer::beforeLayout(MachineFunction &MF) {
+  Chosen = I.Is64Bit && isWanted(MF) && hasPlainConvention(MF) &&
+           hasPrivateFrame(MF) && hasPlainStack(MF) &&
+           MF.front().pred_empty() &&
+           !MF.getFunction().hasFnAttribute("zero-call-used-regs");
+  if (Chosen) {
+    MF.getFrameInfo().clearSavePoints();
+    MF.getFrameInfo().clearRestorePoints();
+  } else if (framesOf(MF.getFunction()) == Frames::All) {
+    undoShrinkWrapping(MF);
+  }
+}
+
+void Optimizer::afterLayout(MachineFunction &MF) {
+  if (!std::exchange(Chosen, false))
+    return;
+  if (!X86)
+    X86.emplace(I);
+  if (std::optional<Frame> F = removeFrame(MF, *X86))
+    placeFrame(MF, std::move(*F), framesOf(MF.getFunction()) == Frames::All,
+               *X86);
+}
