@@ -13,6 +13,7 @@ target_link_libraries(fpchain-passes PUBLIC fpchain-llvm-headers)
 set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+add_subdirectory(AArch64)
 add_subdirectory(X86)
 
 # libLLVM stays unlinked, so that the host program's copy serves.

@@ -41,8 +41,7 @@ public:
       return true;
     if (T)
       prepareModule(M, *T);
-    else if (!TT.isARM() && !TT.isThumb() && !TT.isAArch64() &&
-             any_of(M, isCompiled))
+    else if (!TT.isARM() && !TT.isThumb() && any_of(M, isCompiled))
       M.getContext().emitError(
           "fpchain: unsupported target '" + TT.str() +
           "'; it supports x86-64 and i386 (ELF), AArch64, ARM and Thumb");

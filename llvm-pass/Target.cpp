@@ -13,6 +13,8 @@ std::unique_ptr<fpchain::Target> fpchain::createTarget(TargetMachine &TM) {
   case Triple::x86:
   case Triple::x86_64:
     return createX86Target(TM);
+  case Triple::aarch64:
+    return createAArch64Target(TM);
   default:
     return nullptr;
   }

@@ -2,6 +2,7 @@
  *
  *   DEFAULT_LAYOUT      the layout of code that is in no code table
  *   CALL_PUSH_BYTES     how far a call moves sp
+ *   RED_ZONE_BYTES      how much below sp a signal leaves alone
  *   WINDOW_LIMIT        the most instructions before a link or after a pop
  *   DWARF_SP, DWARF_REGISTERS
  *   ENTRY_STUB          assembly that calls oracle_check_call(names, return

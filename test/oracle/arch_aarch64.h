@@ -10,6 +10,7 @@
 
 #define DEFAULT_LAYOUT FPCHAIN_LAYOUT_AARCH64
 #define CALL_PUSH_BYTES 0
+#define RED_ZONE_BYTES 0
 /* preserve_all saves 21 pairs of registers around its record. */
 #define WINDOW_LIMIT 28
 enum { DWARF_SP = 31, DWARF_REGISTERS = 32 };

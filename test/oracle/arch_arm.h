@@ -10,6 +10,7 @@
 
 #define DEFAULT_LAYOUT FPCHAIN_LAYOUT_ARM_APCS
 #define CALL_PUSH_BYTES 0
+#define RED_ZONE_BYTES 0
 #define WINDOW_LIMIT 12
 enum { DWARF_SP = 13, DWARF_REGISTERS = 16 };
 #define ENTRY_STUB                                                             \

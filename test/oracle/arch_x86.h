@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define CALL_PUSH_BYTES sizeof(word)
+#define RED_ZONE_BYTES (sizeof(word) == 8 ? 128 : 0)
 #define WINDOW_LIMIT 6
 
 #ifdef __x86_64__

@@ -74,8 +74,7 @@ static const uint8_t *skip_block(const uint8_t **cursor) {
 }
 
 static word load(struct machine *machine, word address) {
-  machine->failed |= !contains(machine->stack, address);
-  return machine->failed ? 0 : *(word *)address;
+  return contains(machine->stack, address) ? *(word *)address : 0;
 }
 
 static word read_register(struct machine *machine, word number) {
@@ -154,11 +153,12 @@ static bool execute(const struct cie *cie, const uint8_t *code,
     if (op >= 0x40)
       op &= 0xc0;
     else if ((op >= 0x05 && op <= 0x09) || op == 0x10 || op == 0x11 ||
-             op == 0x14)
+             op == 0x14 || op == 0x16)
       operand = uleb(&code);
     struct rule *rule = &row->rules[column(operand)];
     switch (op) {
     case 0x00: /* nop */
+    case 0x2c: /* negate_ra_state_with_pc */
     case 0x2d: /* negate_ra_state: code_address strips any signature */
       break;
     case 0x40: /* advance_loc */
@@ -191,6 +191,10 @@ static bool execute(const struct cie *cie, const uint8_t *code,
       break;
     case 0x10:
       *rule = (struct rule){AT_EXPRESSION, (word)skip_block(&code)};
+      break;
+    case 0x16: /* val_expression, of the shadow call stack */
+      skip_block(&code);
+      rule->how = UNDEFINED;
       break;
     case 0x0a: /* remember_state */
       if (saved_count == MAX_SAVED_ROWS)
@@ -333,9 +337,8 @@ size_t oracle_walk_tables(const ucontext_t *context, struct range stack,
                           void **pcs, size_t max) {
   struct state at = context_state(context);
   struct machine machine = {.stack = stack};
-  /* The stack may have grown, and x86 tables name slots just popped. */
-  if (at.sp - 128 < stack.begin)
-    machine.stack.begin = at.sp - 128;
+  /* A signal may overwrite what lies below, so a rule must not point there. */
+  machine.stack.begin = at.sp - RED_ZONE_BYTES;
   for (unsigned i = 0; i < DWARF_REGISTERS; i++)
     machine.registers[i] = context_register(context, i);
   size_t count = 0;

@@ -1,6 +1,5 @@
 // The chain checker passes what is whole, and fails what is not.
 //
-// clang-format off
 // DEFINE: %{cc} = clang -O2 -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fuse-ld=lld %s -o %t
 //
 // RUN: %{cc} %{x64} %{oracle-x64} && %t
@@ -16,7 +15,6 @@
 // RUN: %{cc} %{x64} %{oracle-x64} -momit-leaf-frame-pointer
 // RUN: not %t 2>&1 | FileCheck %s --check-prefix=LEAF
 // LEAF: chain: got load outer main
-// clang-format on
 
 #include "chain.h"
 

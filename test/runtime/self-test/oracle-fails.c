@@ -1,6 +1,5 @@
 // Each demand fails on a stock build that deserves it.
 //
-// clang-format off
 // DEFINE: %{cc} = clang -O2 -fuse-ld=lld %s -o %t
 // DEFINE: %{fp} = -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
 //
@@ -32,7 +31,6 @@
 // RUN: %{cc} -I%{root}/test/oracle
 // RUN: not %{oracle} plain -- %t 2>&1 | FileCheck %s --check-prefix=ABSENT
 // ABSENT: no compiled code was stepped
-// clang-format on
 
 #include "chain.h"
 

@@ -1,0 +1,71 @@
+// What LLVM's frames and their unwind tables need to hold at every instruction.
+#include "AArch64/AArch64.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/MC/MCDwarf.h"
+
+using namespace llvm;
+using namespace fpchain;
+using namespace fpchain::aarch64;
+
+/// A TLS descriptor or a sanitizer's check is a pseudo-instruction that becomes
+/// a call. It writes x30, but LLVM would still take the function for a leaf.
+void aarch64::countHiddenCalls(MachineFunction &MF, const ISA &I) {
+  if (MF.getFrameInfo().hasCalls())
+    return;
+  for (const MachineBasicBlock &MBB : MF)
+    for (const MachineInstr &MI : MBB)
+      if (MI.getDesc().hasImplicitDefOfPhysReg(I.LR) && !MI.isReturn())
+        return MF.getFrameInfo().setHasCalls(true);
+}
+
+std::optional<int64_t> aarch64::distanceToCFA(const MachineFunction &MF,
+                                              const ISA &I) {
+  unsigned FP = MF.getSubtarget().getRegisterInfo()->getDwarfRegNum(I.FP, true);
+  for (const MCCFIInstruction &Directive : MF.getFrameInstructions())
+    if (Directive.getOperation() == MCCFIInstruction::OpDefCfa &&
+        Directive.getRegister() == FP)
+      return Directive.getOffset();
+  return std::nullopt;
+}
+
+/// LLVM says that registers are restored only at the end of the epilogue, which
+/// may be some instructions after their slots were popped. There is no red
+/// zone, so by then a signal frame lies where the table says to look.
+void aarch64::describeReloadsInTime(MachineFunction &MF, const ISA &I) {
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  for (MachineBasicBlock &MBB : MF) {
+    if (!MBB.isReturnBlock() && MF.getFrameInfo().getSavePoints().empty())
+      continue;
+    for (MachineInstr &MI : make_early_inc_range(MBB)) {
+      if (!MI.isCFIInstruction())
+        continue;
+      const MCCFIInstruction &Directive =
+          MF.getFrameInstructions()[MI.getOperand(0).getCFIIndex()];
+      if (Directive.getOperation() != MCCFIInstruction::OpRestore)
+        continue;
+      std::optional<MCRegister> Reg =
+          TRI.getLLVMRegNum(Directive.getRegister(), /*isEH=*/true);
+      // Find the first pop that is not before the reload.
+      MachineInstr *Pop = nullptr;
+      bool Late = false, Passed = false;
+      for (MachineInstr &Earlier :
+           make_range(MachineBasicBlock::reverse_iterator(MI), MBB.rend())) {
+        if (Earlier.isMetaInstruction())
+          continue;
+        if (Earlier.definesRegister(I.SP, nullptr)) {
+          Pop = &Earlier;
+          Late = Passed;
+        }
+        Passed = true;
+        if (!Reg || !Earlier.mayLoad() || !Earlier.modifiesRegister(*Reg, &TRI))
+          continue;
+        if (Late)
+          MBB.splice(std::next(MachineBasicBlock::iterator(Pop)), &MBB, MI);
+        break;
+      }
+    }
+  }
+}
