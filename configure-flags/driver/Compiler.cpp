@@ -9,12 +9,15 @@
 using namespace fpchain::driver;
 
 static void printHelp(const std::string &Name) {
-  std::printf("usage: %s [CLANG ARGUMENTS] [FLAGS]\n\n"
-              "clang " FPCHAIN_LLVM_MAJOR ", with a guaranteed frame-pointer "
-              "chain. Its own flags:\n\n%s\n"
-              "FPCHAIN_FLAGS holds more arguments, which come last. "
-              "clang's help follows.\n\n",
-              Name.c_str(), SettingsHelp);
+  std::printf(
+      "usage: %s [CLANG ARGUMENTS] [FLAGS]\n\n"
+      "clang " FPCHAIN_LLVM_MAJOR ", with a guaranteed frame-pointer "
+      "chain. Its own flags:\n\n%s"
+      "  --launch PROGRAM      run PROGRAM, which is or starts a clang, in\n"
+      "                        place of the one that fpchain was built for\n\n"
+      "FPCHAIN_FLAGS holds more arguments, which come last. "
+      "clang's help follows.\n\n",
+      Name.c_str(), SettingsHelp);
   std::fflush(stdout);
 }
 
@@ -38,7 +41,9 @@ static Invocation readCommandLine(const std::string &Name, Arguments Args) {
   return Invocation(Args);
 }
 
-static std::string checkedClang(bool IsCXX, Arguments &Mode) {
+static Arguments findCompiler(const Invocation &I, bool IsCXX) {
+  if (!I.Launched.empty())
+    return {I.Launched};
   std::string Clang = findClang();
   if (Clang != FPCHAIN_CLANG) {
     std::string Version = firstLineOf({Clang, "--version"});
@@ -46,17 +51,20 @@ static std::string checkedClang(bool IsCXX, Arguments &Mode) {
       die("the plugin needs clang " FPCHAIN_LLVM_MAJOR ", but " + Clang +
           " is '" + Version + "'");
   }
-  if (IsCXX && isProgram(Clang + "++"))
-    return Clang + "++";
-  if (IsCXX)
-    Mode.emplace_back("--driver-mode=g++");
-  return Clang;
+  if (!IsCXX)
+    return {Clang};
+  if (isProgram(Clang + "++"))
+    return {Clang + "++"};
+  return {Clang, "--driver-mode=g++"};
 }
 
 /// ccache sees neither FPCHAIN_FLAGS nor the plugin; ccache.h says how they get
 /// into its hash. It sets CCACHE_DISABLE for the compiler that it runs.
 static Arguments ccacheFlags(const Invocation &I, const std::string &Prefix,
                              const std::string &Plugin) {
+  // A ccache that we launch sees every flag, and hashes what -fplugin names.
+  if (!I.Launched.empty())
+    return {"-fplugin=" + Plugin};
   if (!std::getenv("CCACHE_DISABLE"))
     return {};
   Arguments Flags = {"-include", Prefix + "/lib/fpchain/ccache.h"};
@@ -78,70 +86,76 @@ static Arguments ccacheFlags(const Invocation &I, const std::string &Prefix,
   return Flags;
 }
 
+/// clang knows its subcommands, like -cc1, by the first argument.
+[[noreturn]] static void runSubcommand(const std::string &Clang,
+                                       const Invocation &I,
+                                       const std::string &Plugin) {
+  Arguments Command = {Clang};
+  append(Command, I.ClangArgs);
+  if (I.ClangArgs[0] == "-cc1") {
+    Command.push_back("-fpass-plugin=" + Plugin);
+    for (const std::string &Flag : I.Own.pluginFlags())
+      append(Command, {"-mllvm", Flag});
+  }
+  append(Command, I.Tail);
+  execute(Command);
+}
+
+static Arguments addedFlags(Invocation &I, const std::string &Prefix,
+                            const std::string &Plugin) {
+  Arguments Flags = {"--start-no-unused-arguments", "-fpass-plugin=" + Plugin};
+  append(Flags, I.Own.clangFlags());
+  // The prefix's include/ may hold the host's headers, which a cross compiler
+  // must not see, so fpchain's are also linked into a folder of their own.
+  append(Flags, {"-isystem", Prefix + "/lib/fpchain/include",
+                 "--ld-path=" + Prefix + "/lib/fpchain/fpchain-ld"});
+  append(Flags, ccacheFlags(I, Prefix, Plugin));
+  if (I.UsesLTO && I.UseLinker.empty() && I.LinkerPath.empty()) {
+    I.UseLinker = "lld";
+    Flags.emplace_back("-fuse-ld=lld");
+  }
+  Flags.emplace_back("--end-no-unused-arguments");
+  return Flags;
+}
+
 int main(int argc, char **argv) {
   std::string Name = baseName(argv[0]);
   bool IsCXX = FPCHAIN_DRIVER_IS_CXX || contains(Name, "++");
   Invocation I = readCommandLine(Name, {argv + 1, argv + argc});
-  Arguments Command;
-  Command.insert(Command.begin(), checkedClang(IsCXX, Command));
-  std::string Prefix = folderAboveSelf(1);
+  Arguments Command = findCompiler(I, IsCXX);
   if (I.WantsHelp)
     printHelp(Name);
-
   if (I.HasConfigFile && I.Triple.empty()) {
-    Arguments Query = {Command[0], "-print-target-triple"};
+    Arguments Query = {findClang(), "-print-target-triple"};
     append(Query, I.SearchArgs);
     I.Triple = firstLineOf(Query);
   }
-  Target T = I.target();
+
   append(Command, I.ClangArgs);
-  if (!T.isSupported()) {
-    if (I.Own.Frames != "off" || I.Own.Profile)
-      die("unsupported target '" + T.name() +
-          "'; fpchain supports x86-64, i386, AArch64 and ARM on Linux");
-    append(Command, I.Tail);
-    execute(Command);
+  Target T = I.target();
+  if (T.isSupported()) {
+    std::string Prefix = folderAboveSelf(1);
+    std::string Plugin = findPlugin(Prefix);
+    if (!I.ClangArgs.empty() && startsWith(I.ClangArgs[0], "-cc1"))
+      runSubcommand(Command[0], I, Plugin);
+    append(Command, addedFlags(I, Prefix, Plugin));
+    setenv(InvocationVariable, joinArguments(I.forLinker()).c_str(), 1);
+  } else if (I.Own.Frames != "off" || I.Own.Profile) {
+    die("unsupported target '" + T.name() +
+        "'; fpchain supports x86-64, i386, AArch64 and ARM");
   }
-
-  std::string Plugin = findPlugin(Prefix);
-  Arguments Added = I.Own.clangFlags();
-  Added.push_back("-fpass-plugin=" + Plugin);
-  // clang's own subcommands are known by the first argument.
-  if (!I.ClangArgs.empty() && startsWith(I.ClangArgs[0], "-cc1")) {
-    Command = {Command[0]};
-    append(Command, I.ClangArgs);
-    if (I.ClangArgs[0] == "-cc1") {
-      Command.push_back(Added.back());
-      for (const std::string &Flag : I.Own.pluginFlags())
-        append(Command, {"-mllvm", Flag});
-    }
-    append(Command, I.Tail);
-    execute(Command);
-  }
-
-  // The prefix's include/ may hold the host's headers, which a cross compiler
-  // must not see, so fpchain's are also linked into a folder of their own.
-  append(Added, {"-isystem", Prefix + "/lib/fpchain/include",
-                 "--ld-path=" + Prefix + "/lib/fpchain/fpchain-ld"});
-  append(Added, ccacheFlags(I, Prefix, Plugin));
-  if (I.UsesLTO && I.UseLinker.empty() && I.LinkerPath.empty())
-    Added.push_back("-fuse-ld=" + (I.UseLinker = "lld"));
-  setenv(InvocationVariable, joinArguments(I.forLinker()).c_str(), 1);
-
-  Command.emplace_back("--start-no-unused-arguments");
-  append(Command, Added);
-  Command.emplace_back("--end-no-unused-arguments");
   append(Command, I.Tail);
 
   // Without a sysroot, freestanding code still compiles, and other code fails
   // on some header of the host's.
-  if (T.isHost() || !T.isGnuLinux() || !I.SearchArgs.empty() ||
-      T.hasSystemHeaders(IsCXX))
+  bool MayLackSysroot = T.isSupported() && T.isGnuLinux() && !T.isHost() &&
+                        I.SearchArgs.empty() && !T.hasSystemHeaders(IsCXX);
+  if (!MayLackSysroot)
     execute(Command);
   int Status = run(Command);
   if (Status != 0)
     report("note", "there is no sysroot for " + T.name() +
                        "; install the package " + T.package() +
-                       " or pass --sysroot");
+                       " or pass one with --sysroot");
   return Status;
 }

@@ -16,7 +16,7 @@ static bool takesValue(const std::string &Arg) {
       " -iwithsysroot -ivfsoverlay -cxx-isystem -stdlib++-isystem -arch -rpath"
       " -dependency-file -dumpdir -resource-dir -serialize-diagnostics"
       " -working-directory --serialize-diagnostics --config --for-linker"
-      " --include --output --param --prefix --sysroot ";
+      " --include --launch --output --param --prefix --sysroot ";
   if (startsWith(Arg, "-X"))
     return Arg != "-X" && !contains(Arg, "=");
   return startsWith(Arg, "-") && !contains(Arg, " ") &&
@@ -66,6 +66,10 @@ Invocation::Invocation(const Arguments &Args) {
     if (Arg == "--" || (HasValue && Next == Args.end())) {
       Tail.assign(First, Args.end());
       break;
+    }
+    if (Arg == "--launch") {
+      Launched = *Next++;
+      continue;
     }
     if (Own.parse(Arg) || loadsOurPlugin(Arg))
       continue;

@@ -21,6 +21,8 @@ struct Invocation {
   Target target() const { return {Triple, Width}; }
 
   Settings Own;
+  /// The program after --launch, which runs in place of clang.
+  std::string Launched;
   /// Everything but fpchain's flags, and but the inputs after a "--".
   Arguments ClangArgs;
   /// A "--" and what follows it, or a last option that lacks its value.

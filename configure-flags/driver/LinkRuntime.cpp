@@ -1,13 +1,21 @@
 // Chooses the form of the runtime, and its place on the command line.
 #include "LinkRuntime.h"
 
+#include "fpchain/abi.h"
+
 using namespace fpchain::driver;
 
 /// Without -p the link may yet succeed: a reference can be weak, or unused.
 static std::optional<std::string> findRuntime(const Invocation &I,
+                                              const Findings &Found,
                                               const std::string &Prefix) {
   Target T = I.target();
-  std::optional<std::string> Folder = T.runtimeFolder(Prefix, I.Own);
+  // A link line often lacks the --arm-record that its objects were given.
+  Settings S = I.Own;
+  if (Found.Layouts.size() == 1)
+    if (const char *Name = fpchain_describe_layout(*Found.Layouts.begin()).name)
+      S.ArmRecord = Name;
+  std::optional<std::string> Folder = T.runtimeFolder(Prefix, S);
   if (Folder && exists(*Folder + "/libfpchain.a"))
     return Folder;
   std::string Problem = "fpchain has no runtime for " + T.name();
@@ -61,7 +69,7 @@ void fpchain::driver::addRuntime(Arguments &Args, const Invocation &I,
              "-p needs the C library, so " + In.Output + " has no sampler");
     return;
   }
-  std::optional<std::string> Folder = findRuntime(I, Prefix);
+  std::optional<std::string> Folder = findRuntime(I, In.Found, Prefix);
   if (!Folder)
     return;
   if (I.Own.Profile)

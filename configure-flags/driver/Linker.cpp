@@ -4,7 +4,6 @@
 #include "LinkInputs.h"
 #include "LinkRuntime.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <sys/stat.h>
@@ -87,7 +86,7 @@ static bool isTraceLine(const std::string &Line) {
 }
 
 /// Links, and has `fpchain link-check` judge the files that the linker loaded.
-static int linkAndCheck(Arguments Command, LinkInputs &In,
+static int linkAndCheck(Arguments Command, LinkInputs &In, const Settings &S,
                         const std::string &Prefix) {
   bool UserTraces = has(Command, "-t") || has(Command, "--trace");
   // GNU ld names archive members only when it is asked twice.
@@ -95,9 +94,11 @@ static int linkAndCheck(Arguments Command, LinkInputs &In,
   MemoryFile Printed;
   int Status = run(Command, &Printed);
 
-  Arguments Check = {Prefix + "/bin/fpchain", "link-check"};
+  Arguments Check;
   if (has(Command, "--fatal-warnings"))
     Check.emplace_back("--fatal-warnings");
+  if (S.Frames == "off")
+    Check.emplace_back("--lto-off");
   Check.push_back(In.Output);
   std::string Text = Printed.contents();
   for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {
@@ -115,7 +116,10 @@ static int linkAndCheck(Arguments Command, LinkInputs &In,
 
   // What LTO changed shows only in the output.
   In.scanFile(In.Output);
-  if (!needsCheck(In.Found) || run(Check) == 0)
+  if (!needsCheck(In.Found))
+    return 0;
+  MemoryFile Request(joinArguments(Check));
+  if (run({Prefix + "/bin/fpchain", "link-check", '@' + Request.path()}) == 0)
     return 0;
   // make would take what is left for up to date.
   struct stat Output;
@@ -157,6 +161,6 @@ int main(int argc, char **argv) {
 
   Args.insert(Args.begin(), Linker);
   if (I.Own.LinkCheck && (UsesLTO || needsCheck(In.Found)))
-    return linkAndCheck(Args, In, Prefix);
+    return linkAndCheck(Args, In, I.Own, Prefix);
   execute(Args);
 }

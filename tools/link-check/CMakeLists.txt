@@ -1,0 +1,1 @@
+target_sources(fpchain PRIVATE LinkCheck.cpp Unit.cpp)
