@@ -1,6 +1,8 @@
 """What every test can use. docs/development.md lists the substitutions."""
+import ctypes
 import importlib
 import os
+import struct
 import sys
 
 import lit.formats
@@ -33,3 +35,18 @@ config.substitutions += [
     ("%{build}", config.build_root),
     ("%{python}", "/usr/bin/python3"),
 ]
+
+
+def kernel_allows_perf():
+    """Whether perf_event_open may sample this process's own user-mode time."""
+    attr = struct.pack("<IIQ24xQ16x", 1, 64, 0, 0b1100001)  # cpu-clock, disabled, user only
+    descriptor = ctypes.CDLL(None).syscall(298, attr, 0, -1, -1, 0)
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
+
+
+if kernel_allows_perf():
+    config.available_features.add("perf-events")
+else:
+    globals()["lit_config"].warning("the kernel forbids perf_event_open; skipping perf's tests")
