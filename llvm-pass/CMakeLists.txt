@@ -7,7 +7,8 @@ add_library(fpchain-passes OBJECT
   Policy.cpp
   Prepare.cpp
   StampPass.cpp
-  Target.cpp)
+  Target.cpp
+  Tripwire.cpp)
 target_include_directories(fpchain-passes PUBLIC .)
 target_link_libraries(fpchain-passes PUBLIC fpchain-llvm-headers)
 set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON

@@ -33,11 +33,7 @@ public:
   void beginBasicBlockSection(const MachineBasicBlock &MBB) override;
   void endBasicBlockSection(const MachineBasicBlock &MBB) override;
 
-  void endModule() override {
-    out().pushSection();
-    emitSymbols();
-    out().popSection();
-  }
+  void endModule() override { emitSymbols(); }
 
 private:
   MCStreamer &out() const { return *Printer.OutStreamer; }
@@ -58,7 +54,8 @@ private:
 } // namespace
 
 MCSymbol *CodeTableWriter::emitLabel() {
-  MCSymbol *Label = Printer.createTempSymbol("fpchain");
+  // Named, because sections are told apart by the name that they link to.
+  MCSymbol *Label = Printer.OutContext.createNamedTempSymbol("fpchain");
   out().emitLabel(Label);
   return Label;
 }
@@ -143,6 +140,7 @@ void CodeTableWriter::emitNote() {
 void CodeTableWriter::emitSymbol(const GlobalValue &Symbol,
                                  fpchain_symbol_role Role,
                                  CallingConv::ID Convention) {
+  out().pushSection();
   out().switchSection(Printer.OutContext.getELFSection(
       FPCHAIN_SYMBOLS_SECTION, ELF::SHT_PROGBITS,
       ELF::SHF_ALLOC | ELF::SHF_GNU_RETAIN));
@@ -152,6 +150,7 @@ void CodeTableWriter::emitSymbol(const GlobalValue &Symbol,
   out().emitInt8(Convention >> 8);
   out().emitBytes(Printer.getSymbol(&Symbol)->getName());
   out().emitInt8(0);
+  out().popSection();
 }
 
 bool CodeTableWriter::isReferencedAsChanged(const Function &Declaration) const {

@@ -5,6 +5,7 @@
 #include "Policy.h"
 #include "Prepare.h"
 #include "Target.h"
+#include "Tripwire.h"
 
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -37,6 +38,7 @@ public:
   StringRef getPassName() const override { return "fpchain: prepare module"; }
 
   bool doInitialization(Module &M) override {
+    removeTripwire(M);
     if (!stampPolicy(M))
       return true;
     if (T)

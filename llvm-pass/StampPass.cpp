@@ -2,18 +2,27 @@
 // process, at link time, so the settings are written into the IR.
 #include "Pipeline.h"
 #include "Policy.h"
+#include "Tripwire.h"
 
+#include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
 namespace {
 struct StampPass : PassInfoMixin<StampPass> {
+  explicit StampPass(bool ForLTO = false) : ForLTO(ForLTO) {}
+
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    fpchain::stampPolicy(M);
-    return PreservedAnalyses::all();
+    if (!fpchain::stampPolicy(M) || !ForLTO ||
+        fpchain::defaultFrames() == fpchain::Frames::Off)
+      return PreservedAnalyses::all();
+    fpchain::addTripwire(M);
+    return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
+
+  bool ForLTO;
 };
 } // namespace
 
@@ -24,8 +33,9 @@ void fpchain::registerPassBuilderCallbacks(PassBuilder &PB) {
       });
   // Again, for the functions that the optimizer made.
   PB.registerOptimizerLastEPCallback(
-      [](ModulePassManager &PM, OptimizationLevel, ThinOrFullLTOPhase) {
-        PM.addPass(StampPass());
+      [](ModulePassManager &PM, OptimizationLevel, ThinOrFullLTOPhase Phase) {
+        PM.addPass(StampPass(Phase == ThinOrFullLTOPhase::ThinLTOPreLink ||
+                             Phase == ThinOrFullLTOPhase::FullLTOPreLink));
       });
   PB.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &PM,

@@ -139,15 +139,17 @@ void x86::freeFrameRegister(MachineFunction &MF, const ISA &I) {
            I.FPName + " survives calls whose convention would destroy it");
 }
 
+bool x86::growsHiPEStack(const MachineInstr &MI) {
+  return MI.isCall() && MI.getNumOperands() && MI.getOperand(0).isSymbol() &&
+         StringRef(MI.getOperand(0).getSymbolName()) == "inc_stack_0";
+}
+
 void x86::renameHiPEStackCheck(MachineFunction &MF, const ISA &I) {
   if (MF.getFunction().getCallingConv() != CallingConv::HiPE)
     return;
-  auto GrowsStack = [](const MachineInstr &MI) {
-    return MI.isCall() && MI.getOperand(0).isSymbol() &&
-           StringRef(MI.getOperand(0).getSymbolName()) == "inc_stack_0";
-  };
+
   auto Grow = find_if(MF, [&](const MachineBasicBlock &MBB) {
-    return any_of(MBB, GrowsStack);
+    return any_of(MBB, growsHiPEStack);
   });
   if (Grow == MF.end())
     return;

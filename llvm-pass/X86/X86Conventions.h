@@ -24,6 +24,7 @@ void freeFrameRegister(llvm::MachineFunction &MF, const ISA &I);
 
 /// After frame layout: HiPE's stack check reads the process from its register.
 void renameHiPEStackCheck(llvm::MachineFunction &MF, const ISA &I);
+bool growsHiPEStack(const llvm::MachineInstr &MI);
 
 /// Instruction selection marks a function for an error once it has seen an
 /// invoke whose convention destroys the frame register, and a plugin cannot

@@ -1,5 +1,6 @@
 #include "X86/X86FrameState.h"
 #include "Target.h"
+#include "X86/X86Conventions.h"
 #include "X86/X86TailCalls.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -35,6 +36,17 @@ static bool merge(std::optional<FrameState> &Into, const FrameState &From) {
   return Changed;
 }
 
+/// The body of a split-stack function is such a block's successor in name only:
+/// __morestack calls it, on another stack.
+static bool returnsFromMoreStack(const MachineBasicBlock &MBB, const ISA &I) {
+  return MBB.getParent()->shouldSplitStack() &&
+         any_of(MBB, [&](const MachineInstr &MI) {
+           return I.TM.getMCInstrInfo()
+               ->getName(MI.getOpcode())
+               .starts_with("MORESTACK_RET");
+         });
+}
+
 FrameAnalysis::FrameAnalysis(const MachineFunction &MF, const ISA &I)
     : I(I), Entries(MF.getNumBlockIDs()) {
   const Function &F = MF.getFunction();
@@ -49,7 +61,7 @@ FrameAnalysis::FrameAnalysis(const MachineFunction &MF, const ISA &I)
   SmallVector<const MachineBasicBlock *> Work = {&MF.front()};
   while (!Work.empty()) {
     const MachineBasicBlock &MBB = *Work.pop_back_val();
-    if (MBB.succ_empty())
+    if (MBB.succ_empty() || returnsFromMoreStack(MBB, I))
       continue;
     FrameState State = *onEntryTo(MBB);
     for (const MachineInstr &MI : MBB)
@@ -178,7 +190,9 @@ const char *FrameAnalysis::writeFP(FrameState &State,
 
 const char *FrameAnalysis::step(FrameState &State,
                                 const MachineInstr &MI) const {
-  bool WritesSP = false, WritesFP = false;
+  // A push or pop that LLVM made from a pseudo-instruction lacks the operand.
+  bool WritesSP = MI.getOpcode() == I.Push || MI.getOpcode() == I.Pop;
+  bool WritesFP = false;
   for (const MachineOperand &MO : MI.operands()) {
     if (MO.isRegMask()) {
       WritesFP |= MI.isCall() && MO.clobbersPhysReg(I.FP);
@@ -188,8 +202,11 @@ const char *FrameAnalysis::step(FrameState &State,
     }
   }
   if (MI.isCall() && !MI.isReturn()) {
-    // A stack probe's caller moves the stack pointer itself, by a register.
-    if (CalleesMayPop || MI.getFlag(MachineInstr::FrameSetup))
+    bool PrecedesFrame =
+        MI.getOpcode() == TargetOpcode::FENTRY_CALL || growsHiPEStack(MI);
+    // A call in the prologue is a stack probe, which may allocate.
+    if ((CalleesMayPop && !PrecedesFrame) ||
+        MI.getFlag(MachineInstr::FrameSetup))
       State.SP.reset();
     return WritesFP ? "the callee may destroy the frame register" : nullptr;
   }

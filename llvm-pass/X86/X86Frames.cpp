@@ -48,7 +48,6 @@ void x86::describeRetpolineThunk(MachineFunction &MF, const ISA &I) {
   if (MF.size() < 2)
     return;
   MachineBasicBlock &AfterCall = *MF.front().getNextNode();
-  I.build(AfterCall, AfterCall.begin(), TargetOpcode::CFI_INSTRUCTION)
-      .addCFIIndex(MF.addFrameInst(
-          MCCFIInstruction::cfiDefCfaOffset(nullptr, 2 * I.WordBytes)));
+  I.addCFI(AfterCall, AfterCall.begin(),
+           MCCFIInstruction::cfiDefCfaOffset(nullptr, 2 * I.WordBytes));
 }

@@ -31,6 +31,12 @@ MachineInstrBuilder ISA::build(MachineBasicBlock &MBB,
                  TM.getMCInstrInfo()->get(Opcode));
 }
 
+void ISA::addCFI(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
+                 const MCCFIInstruction &Directive) const {
+  build(MBB, Before, TargetOpcode::CFI_INSTRUCTION)
+      .addCFIIndex(MBB.getParent()->addFrameInst(Directive));
+}
+
 bool ISA::isFrameRegister(const MachineOperand &MO) const {
   return MO.isReg() && MO.getReg().isPhysical() &&
          TM.getMCRegisterInfo()->regsOverlap(MO.getReg(), FP);

@@ -17,6 +17,10 @@ struct ISA {
                                   llvm::MachineBasicBlock::iterator Before,
                                   unsigned Opcode) const;
 
+  void addCFI(llvm::MachineBasicBlock &MBB,
+              llvm::MachineBasicBlock::iterator Before,
+              const llvm::MCCFIInstruction &Directive) const;
+
   bool isFrameRegister(const llvm::MachineOperand &MO) const;
   bool isPushOf(const llvm::MachineInstr &MI, llvm::MCRegister Reg) const;
   bool isPopOf(const llvm::MachineInstr &MI, llvm::MCRegister Reg) const;

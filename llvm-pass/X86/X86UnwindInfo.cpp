@@ -44,7 +44,9 @@ private:
   }
   Rules exactRules(const FrameState &State) const;
   void emitDifference(MachineInstr &Before, const Rules &Wanted);
-  void emit(MachineInstr &Before, const MCCFIInstruction &Directive);
+  void emit(MachineInstr &Before, const MCCFIInstruction &Directive) {
+    I.addCFI(*Before.getParent(), Before, Directive);
+  }
 
   MachineFunction &MF;
   const ISA &I;
@@ -128,11 +130,6 @@ Rules Corrector::exactRules(const FrameState &State) const {
   return Exact;
 }
 
-void Corrector::emit(MachineInstr &Before, const MCCFIInstruction &Directive) {
-  I.build(*Before.getParent(), Before, TargetOpcode::CFI_INSTRUCTION)
-      .addCFIIndex(MF.addFrameInst(Directive));
-}
-
 static MCCFIInstruction indirectCFA(const Rules &R) {
   std::string Expression;
   raw_string_ostream OS(Expression);
@@ -192,7 +189,44 @@ void Corrector::run(const FrameAnalysis &Frame) {
   }
 }
 
-/// LLVM describes such frames with expressions, which are not replayed here.
+/// A frame that is realigned above its record is described by expressions,
+/// which are not replayed here. They go stale in its epilogues:
+///
+///   mov SLOT(%rbp), %r10; pop ...; pop %rbp; lea -8(%r10), %rsp; ret
+static void correctRealignedEpilogue(MachineBasicBlock &MBB, const ISA &I) {
+  auto Unlink =
+      find_if(MBB, [&](const MachineInstr &MI) { return I.isPopOf(MI, I.FP); });
+  if (Unlink == MBB.end())
+    return;
+  auto Release = next_nodbg(Unlink, MBB.end());
+  if (Release == MBB.end() || Release->getOpcode() != I.Lea)
+    return;
+  const MCRegisterInfo &MRI = *I.TM.getMCRegisterInfo();
+  Register Base = Release->getOperand(1 + MemBase).getReg();
+  auto Reloaded = Unlink;
+  while (Reloaded != MBB.begin() &&
+         !std::prev(Reloaded)->definesRegister(Base, nullptr))
+    --Reloaded;
+
+  I.addCFI(MBB, Reloaded, MCCFIInstruction::createRememberState(nullptr));
+  I.addCFI(
+      MBB, Reloaded,
+      MCCFIInstruction::cfiDefCfa(nullptr, MRI.getDwarfRegNum(Base, true), 0));
+  for (auto MI = Reloaded; MI != Release; ++MI)
+    if (MI->getOpcode() == I.Pop)
+      I.addCFI(
+          MBB, std::next(MI),
+          MCCFIInstruction::createRestore(
+              nullptr, MRI.getDwarfRegNum(MI->getOperand(0).getReg(), true)));
+  if (MachineBasicBlock *Next = MBB.getNextNode();
+      Next && !Next->isBeginSection())
+    I.addCFI(*Next,
+             find_if_not(
+                 *Next,
+                 [](const MachineInstr &MI) { return MI.isCFIInstruction(); }),
+             MCCFIInstruction::createRestoreState(nullptr));
+}
+
 static bool hasExpressions(const MachineFunction &MF) {
   return any_of(MF.getFrameInstructions(), [](const MCCFIInstruction &D) {
     return D.getOperation() == MCCFIInstruction::OpEscape;
@@ -202,7 +236,10 @@ static bool hasExpressions(const MachineFunction &MF) {
 void x86::correctUnwindInfo(MachineFunction &MF, const FrameAnalysis &Frame,
                             const ISA &I) {
   // An interrupt frame is no call frame, and LLVM's offsets are not from it.
-  if (!hasExpressions(MF) &&
-      MF.getFunction().getCallingConv() != CallingConv::X86_INTR)
-    Corrector(MF, I).run(Frame);
+  if (MF.getFunction().getCallingConv() == CallingConv::X86_INTR)
+    return;
+  if (!hasExpressions(MF))
+    return Corrector(MF, I).run(Frame);
+  for (MachineBasicBlock &MBB : MF)
+    correctRealignedEpilogue(MBB, I);
 }
