@@ -163,9 +163,10 @@ static Expected<Event &> chooseEvent(Profile &P, StringRef Wanted) {
     if (E.Stacks.empty())
       continue;
     Names.emplace_back(E.Name);
-    // perf appends modifiers, as in cycles:ppp.
-    bool Matches =
-        Wanted.empty() || StringRef(E.Name).starts_with((Wanted + ":").str());
+    // perf appends modifiers, as in cycles:ppp and cycles/period=9/.
+    StringRef Rest = E.Name;
+    bool Matches = Wanted.empty() || (Rest.consume_front(Wanted) &&
+                                      Rest.find_first_of(":/") == 0);
     if (E.Name == Wanted || (Matches && !Chosen))
       Chosen = &E;
   }

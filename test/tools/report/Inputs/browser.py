@@ -1,0 +1,90 @@
+"""Drives headless Chromium through the DevTools protocol, over a pair of pipes."""
+import json
+import os
+import pathlib
+import select
+import shlex
+import subprocess
+import tempfile
+
+
+class Browser:
+    def __init__(self, width=1200, height=600):
+        self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        command = ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-quic",
+                   "--disable-background-networking", "--disable-component-update",
+                   "--disable-sync", "--remote-debugging-pipe",
+                   f"--user-data-dir={self.folder.name}"]
+        if os.geteuid() == 0:
+            command.append("--no-sandbox")
+        # Chromium reads descriptor 3 and writes descriptor 4.
+        self.process = subprocess.Popen(
+            f"exec {shlex.join(command)} 3<&0 4>&1 </dev/null >/dev/null 2>&1", shell=True,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.received, self.count, self.session, self.events = b"", 0, {}, []
+        target = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in "Page", "Runtime", "Network":
+            self.call(domain + ".enable")
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        self.folder.cleanup()
+
+    def receive(self):
+        while b"\0" not in self.received:
+            ready, _, _ = select.select([self.process.stdout], [], [], 120)
+            chunk = ready and self.process.stdout.read1()
+            assert chunk, "Chromium does not answer"
+            self.received += chunk
+        message, self.received = self.received.split(b"\0", 1)
+        self.events.append(json.loads(message))
+        assert self.events[-1].get("method") != "Runtime.exceptionThrown", message
+        return self.events[-1]
+
+    def call(self, method, **params):
+        self.count += 1
+        request = {"id": self.count, "method": method, "params": params, **self.session}
+        self.process.stdin.write(json.dumps(request).encode() + b"\0")
+        self.process.stdin.flush()
+        while (reply := self.receive()).get("id") != self.count:
+            pass
+        assert "error" not in reply and "exceptionDetails" not in reply["result"], reply
+        return reply["result"]
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def open(self, path):
+        self.events.clear()
+        self.call("Page.navigate", url=pathlib.Path(path).absolute().as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.receive()
+
+    def evaluate(self, script):
+        return self.call("Runtime.evaluate", expression=script, returnByValue=True,
+                         awaitPromise=True)["result"].get("value")
+
+    def wait_until(self, condition):
+        self.evaluate(f"""new Promise((done) => {{
+            const poll = () => ({condition}) ? done() : setTimeout(poll, 10);
+            poll();
+        }})""")
+
+    def point_at(self, element, click=False):
+        x, y = self.evaluate(f"""{{
+            const box = ({element}).getBoundingClientRect();
+            [box.x + box.width / 2, box.y + box.height / 2];
+        }}""")
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        for kind in ("mousePressed", "mouseReleased") if click else ():
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def press(self, key):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
