@@ -15,6 +15,7 @@ set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 add_subdirectory(AArch64)
+add_subdirectory(ARM)
 add_subdirectory(X86)
 
 # libLLVM stays unlinked, so that the host program's copy serves.

@@ -43,7 +43,7 @@ public:
       return true;
     if (T)
       prepareModule(M, *T);
-    else if (!TT.isARM() && !TT.isThumb() && any_of(M, isCompiled))
+    else if (any_of(M, isCompiled))
       M.getContext().emitError(
           "fpchain: unsupported target '" + TT.str() +
           "'; it supports x86-64 and i386 (ELF), AArch64, ARM and Thumb");
@@ -157,6 +157,9 @@ static void addPasses(TargetMachine &TM, PassManagerBase &PM,
   Config->insertPass(
       &PrologEpilogCodeInserterID,
       new Stage<&Target::afterLayout>(T, "fpchain: after frame layout"));
+  if (!T->latePass().empty())
+    Config->insertPass(passNamed(T->latePass()),
+                       new Stage<&Target::late>(T, "fpchain: late"));
   Config->insertPass(passNamed(T->lastPass()),
                      new Finish(T, "fpchain: verify"));
 }

@@ -15,6 +15,11 @@ std::unique_ptr<fpchain::Target> fpchain::createTarget(TargetMachine &TM) {
     return createX86Target(TM);
   case Triple::aarch64:
     return createAArch64Target(TM);
+  case Triple::arm:
+  case Triple::armeb:
+  case Triple::thumb:
+  case Triple::thumbeb:
+    return createARMTarget(TM);
   default:
     return nullptr;
   }

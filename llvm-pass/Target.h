@@ -76,6 +76,9 @@ public:
   virtual void beforeLayout(llvm::MachineFunction &) {}
   /// Straight after prologues and epilogues are inserted.
   virtual void afterLayout(llvm::MachineFunction &) {}
+  /// After the pass that latePass names, if it names one.
+  virtual void late(llvm::MachineFunction &) {}
+  virtual llvm::StringRef latePass() const { return {}; }
   /// After the pass that lastPass names. The verifier runs here.
   virtual void finish(llvm::MachineFunction &) = 0;
   virtual void finishNaked(llvm::MachineFunction &) {}

@@ -1,0 +1,109 @@
+// Outside Apple's systems nothing makes LLVM link ARM-state code through r7.
+// But that state treats all callee-saved registers alike, so the function is
+// compiled with r11 standing for r7 and r7 for r11, and then renamed.
+//
+// The exception is the pair r6:r7, as r6:r11 is no pair. The instructions that
+// need one are kept from taking it.
+#include "ARM/ARMPasses.h"
+#include "Diagnostics.h"
+#include "Names.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/Function.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+using namespace fpchain;
+using namespace fpchain::arm;
+
+static MCRegister swapped(const Frame &F, MCRegister Reg) {
+  if (Reg == F.FP)
+    return F.StockFP;
+  return Reg == F.StockFP ? F.FP : Reg;
+}
+
+static void swapOperand(const Frame &F, MachineOperand &MO) {
+  if (!MO.isReg() || (MO.getReg() != F.FP && MO.getReg() != F.StockFP))
+    return;
+  MO.setReg(swapped(F, MO.getReg().asMCReg()));
+  if (MO.isUse() && !MO.isDebug())
+    MO.setIsKill(false);
+}
+
+/// Only a ghccc call preserves one of the two and not the other.
+static void swapMask(const Frame &F, MachineOperand &MO) {
+  if (MO.clobbersPhysReg(F.FP) == MO.clobbersPhysReg(F.StockFP))
+    return;
+  uint32_t *Mask = F.MF.allocateRegMask();
+  std::copy_n(MO.getRegMask(),
+              MachineOperand::getRegMaskSize(F.TRI.getNumRegs()), Mask);
+  for (MCRegister Reg : {F.FP, F.StockFP})
+    Mask[Reg.id() / 32] ^= 1U << Reg.id() % 32;
+  MO.setRegMask(Mask);
+}
+
+void arm::swapBeforeAllocation(const Frame &F) {
+  const MachineRegisterInfo &MRI = F.MF.getRegInfo();
+  const TargetRegisterClass *Pairs = registerClassNamed(F.TRI, "GPRPair");
+  auto IsPair = [&](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg().isVirtual() && !MO.getSubReg() &&
+           Pairs->hasSubClassEq(MRI.getRegClass(MO.getReg()));
+  };
+  for (MachineBasicBlock &MBB : F.MF)
+    for (MachineInstr &MI : MBB) {
+      if (MI.isInlineAsm())
+        for (MachineOperand &MO : MI.operands())
+          swapOperand(F, MO);
+      if (!MI.isTransient() && any_of(MI.operands(), IsPair))
+        MachineInstrBuilder(F.MF, MI).addReg(F.FP, RegState::ImplicitDefine |
+                                                       RegState::EarlyClobber |
+                                                       RegState::Dead);
+    }
+}
+
+/// The load/store optimizer splits an ldrd or strd whose registers are no pair.
+static bool optimizerWillRun(const Frame &F) {
+  return F.I.TM.getOptLevel() != CodeGenOptLevel::None &&
+         !F.MF.getFunction().hasOptNone();
+}
+
+void arm::swapAfterLayout(const Frame &F) {
+  MachineRegisterInfo &MRI = F.MF.getRegInfo();
+  MCRegister Pair = *find_if(F.TRI.superregs(F.FP), [&](MCRegister Super) {
+    return F.TRI.isSubRegister(Super, F.I.R[6]);
+  });
+  SmallSetVector<MachineInstr *, 4> Copies;
+  for (MachineInstr &MI : MRI.reg_nodbg_instructions(Pair))
+    if (MI.isCopy() && (MI.getOperand(0).getReg() == Pair ||
+                        MI.getOperand(1).getReg() == Pair))
+      Copies.insert(&MI);
+  for (MachineInstr *Copy : Copies)
+    F.TII.lowerCopy(Copy, &F.TRI);
+
+  // Liveness is not tracked for reserved registers, and now both are.
+  MRI.reserveReg(F.FP, &F.TRI);
+  unsigned LDRD = F.I.named("LDRD"), STRD = F.I.named("STRD");
+  for (MachineBasicBlock &MBB : F.MF)
+    for (MachineInstr &MI : MBB) {
+      bool Unpaired = (MI.getOpcode() == LDRD || MI.getOpcode() == STRD) &&
+                      MI.getOperand(1).getReg() == F.FP && !optimizerWillRun(F);
+      for (MachineOperand &MO : MI.operands()) {
+        if (MO.isRegMask()) {
+          swapMask(F, MO);
+        } else if (MO.isReg() && MO.getReg() == Pair) {
+          Unpaired |= !MO.isImplicit() && !MI.isMetaInstruction();
+          MO.setReg(MO.isDebug() ? MCRegister() : F.I.R[6]);
+        } else {
+          swapOperand(F, MO);
+        }
+      }
+      if (Unpaired)
+        refuse(MI, "needs the register pair r6:r7, but r7 holds the frame "
+                   "chain; compile it as Thumb or with another --arm-record");
+    }
+  for (CalleeSavedInfo &Info : F.MF.getFrameInfo().getCalleeSavedInfo())
+    Info.setReg(swapped(F, Info.getReg()));
+}
