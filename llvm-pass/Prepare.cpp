@@ -88,6 +88,8 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
       hideJumpBuffer(*Call);
       strengthen(F, Frames::All, "it switches frames");
     }
+    if (Call->getCalledOperand()->getName().ends_with("mcount"))
+      strengthen(F, Frames::Calls, "mcount reads its record");
     if (!guaranteesTailCalls(Call->getCallingConv(), T.TM))
       continue;
     strengthen(F, Frames::Calls,

@@ -52,3 +52,12 @@ define void @dynamic(i64 %n) nounwind {
   call void @use(ptr %p)
   ret void
 }
+
+; CHECK-LABEL: counted:
+; CHECK:       movq %rsp, %rbp
+; CHECK:       callq mcount
+declare void @mcount()
+define void @counted() nounwind {
+  call void @mcount()
+  ret void
+}
