@@ -85,7 +85,7 @@ public:
 
   /// The command-line name of the last pass that changes frames or their unwind
   /// tables. It must be in every pipeline, after the outliner.
-  virtual llvm::StringRef lastPass() const { return "stack-frame-layout"; }
+  virtual llvm::StringRef lastPass() const = 0;
 
   /// Called before the printer is initialized, for a target that has tables of
   /// its own to emit. Not called in a pipeline that stops early.
