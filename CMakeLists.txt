@@ -24,6 +24,17 @@ include(cmake/LLVM.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(FPCHAIN_PLUGIN_PATH lib/fpchain/fpchain-plugin.so)
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+else()
+  # A project that fetches fpchain wants a fast compiler whatever its own build
+  # type, and no runtime for other targets.
+  if(NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O1)
+  endif()
+  set(FPCHAIN_RUNTIME_VARIANTS host CACHE STRING "Runtime variants to build")
+endif()
+
 foreach(part llvm-pass runtime configure-flags tools examples)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})

@@ -44,7 +44,7 @@ fpchain_runtime_variant(arm-r7 ARCH arm TRIPLE arm-linux-gnueabihf
   LAYOUT ARM_R7 RECORD r7 FLAGS ${armv7} -mthumb)
 
 foreach(variant IN LISTS FPCHAIN_RUNTIME_VARIANTS)
-  if(NOT variant IN_LIST known)
+  if(NOT variant IN_LIST known AND NOT variant STREQUAL "host")
     list(JOIN known ", " known)
     message(FATAL_ERROR "FPCHAIN_RUNTIME_VARIANTS names '${variant}', "
       "which is none of ${known}")
@@ -54,6 +54,7 @@ if(NOT FPCHAIN_HOST_VARIANT IN_LIST built)
   message(FATAL_ERROR "fpchain has no runtime for ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 message(STATUS "fpchain runtime variants: ${built}")
+set(FPCHAIN_HOST_VARIANT "${FPCHAIN_HOST_VARIANT}" PARENT_SCOPE)
 set(FPCHAIN_BUILT_VARIANTS "${built}" PARENT_SCOPE)
 
 add_library(fpchain-runtime-static STATIC IMPORTED GLOBAL)

@@ -125,8 +125,11 @@ int main(int argc, char **argv) {
   Arguments Command = findCompiler(I, IsCXX);
   if (I.WantsHelp)
     printHelp(Name);
-  if (I.HasConfigFile && I.Triple.empty()) {
-    Arguments Query = {findClang(), "-print-target-triple"};
+  // A configuration file, or the name of a link to clang, may set the target.
+  bool IsPrefixed = contains(baseName(I.Launched), "-linux");
+  if (I.Triple.empty() && (I.HasConfigFile || IsPrefixed)) {
+    Arguments Query = {IsPrefixed ? I.Launched : findClang(),
+                       "-print-target-triple"};
     append(Query, I.SearchArgs);
     I.Triple = firstLineOf(Query);
   }

@@ -64,15 +64,6 @@ static std::string findLinkerForLTO(Invocation I, const std::string &Cause) {
   return Linker;
 }
 
-static void addPlugin(Arguments &Args, const Settings &S,
-                      const std::string &Prefix) {
-  Args.push_back("--load-pass-plugin=" + findPlugin(Prefix));
-  std::string Flags = environment("FPCHAIN_PLUGIN_FLAGS");
-  for (const std::string &Flag : S.pluginFlags())
-    Flags += ' ' + Flag;
-  setenv("FPCHAIN_PLUGIN_FLAGS", Flags.c_str(), 1);
-}
-
 static bool needsCheck(const Findings &Found) {
   return Found.HasSymbolList || Found.Layouts.size() > 1;
 }
@@ -155,8 +146,10 @@ int main(int argc, char **argv) {
   std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause) : findLinker(I);
   // lld loads a plugin only when it meets bitcode, which it may where the scan
   // did not. Other linkers fail on such bitcode.
-  if (UsesLTO || realPath(Linker) == realPath(ownLLD()))
-    addPlugin(Args, I.Own, Prefix);
+  if (UsesLTO || realPath(Linker) == realPath(ownLLD())) {
+    Args.push_back("--load-pass-plugin=" + findPlugin(Prefix));
+    I.Own.exportPluginFlags();
+  }
   addRuntime(Args, I, In, Prefix);
 
   Args.insert(Args.begin(), Linker);

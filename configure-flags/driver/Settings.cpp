@@ -1,6 +1,8 @@
 // Parses fpchain's flags, and spells them for each tool.
 #include "Settings.h"
 
+#include <cstdlib>
+
 using namespace fpchain::driver;
 
 const char *const fpchain::driver::SettingsHelp =
@@ -99,4 +101,11 @@ Arguments Settings::clangFlags() const {
   for (const std::string &Flag : pluginFlags())
     append(Flags, {"-Xclang=-mllvm", "-Xclang=" + Flag});
   return Flags;
+}
+
+void Settings::exportPluginFlags() const {
+  std::string Flags = environment("FPCHAIN_PLUGIN_FLAGS");
+  for (const std::string &Flag : pluginFlags())
+    Flags += ' ' + Flag;
+  setenv("FPCHAIN_PLUGIN_FLAGS", Flags.c_str(), 1);
 }

@@ -25,6 +25,8 @@ struct Settings {
   /// The same, for clang's compile jobs alone. A bare -mllvm also reaches the
   /// assembler and the linker, which have not loaded the plugin by then.
   Arguments clangFlags() const;
+  /// The same, through the environment, for hosts that cannot parse them.
+  void exportPluginFlags() const;
 };
 
 /// Describes the flags, for --help.

@@ -1,0 +1,33 @@
+# `cpack --config build/CPackConfig.cmake` makes a .deb and a tarball.
+install(FILES LICENSE DESTINATION share/doc/fpchain RENAME copyright)
+install(FILES README.md DESTINATION share/doc/fpchain OPTIONAL)
+install(DIRECTORY docs DESTINATION share/doc/fpchain OPTIONAL)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The fpchain project")
+set(CPACK_PACKAGE_VENDOR fpchain)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY
+  "guaranteed frame pointers for LLVM, with a stack walker and a profiler")
+set(CPACK_PACKAGE_DESCRIPTION
+  "An LLVM 22 plugin and drop-in clang drivers that keep the frame-pointer chain
+whole at every instruction, a runtime that walks it, a -p profiling mode, and
+opt-ins for CMake, autoconf, Meson, pkg-config and cargo.")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_PACKAGE_FILE_NAME
+  "fpchain-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}-linux")
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_VERBATIM_VARIABLES ON)
+
+# dpkg-shlibdeps cannot read the other targets' runtimes, and knows nothing of
+# the programs that the drivers run. A test compares this list with the files.
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" llvm_series "${FPCHAIN_LLVM_VERSION}")
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
+  "clang-22 (>= 1:${llvm_series})" "lld-22 (>= 1:${llvm_series})"
+  "libllvm22 (>= 1:${llvm_series})" "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
+  libgcc-s1 libzstd1 zlib1g binutils)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-22)
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS linux-perf llvm-22-dev
+  g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-i686-linux-gnu)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+include(CPack)

@@ -1,0 +1,92 @@
+# fpchain.m4: configure options for guaranteed frame pointers.
+# serial 1
+#
+# FPCHAIN_ENABLE
+#
+# Adds --enable-frame-pointers[=MODE] and --enable-profiling. Call it anywhere
+# after AC_INIT. It changes CC and CXX and nothing else, so the default -O2
+# stays and `make CFLAGS=...` keeps the guarantee. It substitutes FPCHAIN_FRAMES
+# (the mode, or "no") and FPCHAIN_PROFILE ("yes" or "no").
+
+AC_DEFUN_ONCE([FPCHAIN_ENABLE], [
+AC_ARG_ENABLE([frame-pointers],
+  [AS_HELP_STRING([--enable-frame-pointers@<:@=MODE@:>@],
+    [guarantee frame pointers with fpchain; MODE is all (the default), calls
+     or reserve])])
+AC_ARG_ENABLE([profiling],
+  [AS_HELP_STRING([--enable-profiling],
+    [link fpchain's sampler; implies --enable-frame-pointers])])
+AC_ARG_VAR([FPCHAIN], [the fpchain command])
+AC_SUBST([FPCHAIN_FRAMES])
+AC_SUBST([FPCHAIN_PROFILE])
+
+dnl Before AC_PROG_CC, wherever that is, which would choose GCC.
+m4_divert_text([INIT_PREPARE], [_FPCHAIN_CHOOSE])
+_FPCHAIN_FOR_COMPILERS([_FPCHAIN_ADOPT])
+dnl Again at the end, for compilers that are looked for after this macro. -p
+dnl comes only then, so that configure's own programs leave no profiles.
+AC_CONFIG_COMMANDS_PRE([_FPCHAIN_FOR_COMPILERS([_FPCHAIN_FINISH])])
+])
+
+m4_define([_FPCHAIN_FOR_COMPILERS], [
+AC_PROVIDE_IFELSE([AC_PROG_CC], [$1([CC], [fpchain-cc])])
+AC_PROVIDE_IFELSE([AC_PROG_CXX], [$1([CXX], [fpchain-c++])])
+])
+
+m4_define([_FPCHAIN_CHOOSE], [
+FPCHAIN_PROFILE=${enable_profiling-no}
+case $FPCHAIN_PROFILE in
+  yes | no) ;;
+  *) AC_MSG_ERROR([--enable-profiling takes no value]) ;;
+esac
+FPCHAIN_FRAMES=${enable_frame_pointers-$FPCHAIN_PROFILE}
+case $FPCHAIN_FRAMES in
+  yes) FPCHAIN_FRAMES=all ;;
+  no | off) FPCHAIN_FRAMES=no ;;
+  all | calls | reserve) ;;
+  *) AC_MSG_ERROR([unknown mode '$FPCHAIN_FRAMES' for --enable-frame-pointers; expected one of: all, calls, reserve]) ;;
+esac
+if test $FPCHAIN_FRAMES$FPCHAIN_PROFILE = noyes; then
+  AC_MSG_ERROR([--enable-profiling needs frame pointers])
+fi
+if test $FPCHAIN_FRAMES != no; then
+  : "${FPCHAIN:=fpchain}"
+  fpchain_bin=`"$FPCHAIN" config --prefix`/bin/ ||
+    AC_MSG_ERROR([cannot run '$FPCHAIN'; put it on PATH or set FPCHAIN])
+  # A blank in CC cannot be quoted.
+  case $fpchain_bin in
+    *" "*)
+      command -v fpchain-cc >/dev/null ||
+        AC_MSG_ERROR([$fpchain_bin has a space in it, so it must be on PATH])
+      fpchain_bin= ;;
+  esac
+  fpchain_flags=" --frames=$FPCHAIN_FRAMES"
+  : "${CC:=${fpchain_bin}fpchain-cc${host_alias:+ --target=$host_alias}}"
+  : "${CXX:=${fpchain_bin}fpchain-c++${host_alias:+ --target=$host_alias}}"
+fi
+])
+
+# _FPCHAIN_ADOPT(VARIABLE, DRIVER)
+m4_define([_FPCHAIN_ADOPT], [
+if test $FPCHAIN_FRAMES != no && test "$fpchain_adopted_$1" != "$[]$1"; then
+  AC_MSG_CHECKING([whether $[]$1 loads the fpchain plugin])
+  if fpchain_problem=`"$FPCHAIN" config --try $[]$1 2>&1`; then
+    AC_MSG_RESULT([yes])
+  else
+    AC_MSG_RESULT([no])
+    AC_MSG_ERROR([${fpchain_problem@%:@fpchain: error: }])
+  fi
+  case $[]$1 in
+    *fpchain-c*) $1="$[]$1$fpchain_flags" ;;
+    *) $1="${fpchain_bin}$2$fpchain_flags --launch $[]$1" ;;
+  esac
+  fpchain_adopted_$1=$[]$1
+fi
+])
+
+m4_define([_FPCHAIN_FINISH], [
+_FPCHAIN_ADOPT($@)
+if test $FPCHAIN_PROFILE = yes; then
+  $1="$[]$1 -p"
+fi
+])

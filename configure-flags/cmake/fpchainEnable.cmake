@@ -1,0 +1,216 @@
+# fpchain_enable(TARGET [PROFILE] [FRAMES mode] [ARM_RECORD layout])
+#
+# The project keeps its own clang and its own flags. The target gets the plugin
+# as a compile option, and fpchain-cc as a launcher, which brings FPCHAIN_FLAGS,
+# LTO through lld, the sampler and the link check. That happens at the end of
+# the top directory, when the target's sources and launchers are all known.
+include_guard(GLOBAL)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.24)
+
+function(_fpchain_locate)
+  file(REAL_PATH "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" here)
+  get_filename_component(prefix "${here}/../../.." ABSOLUTE)
+  set_property(GLOBAL PROPERTY FPCHAIN_PREFIX "${prefix}")
+  set_property(GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD "${FPCHAIN_IS_IN_BUILD}")
+endfunction()
+_fpchain_locate()
+
+function(_fpchain_expect what value)
+  if(NOT value STREQUAL "" AND NOT value IN_LIST ARGN)
+    list(JOIN ARGN ", " allowed)
+    message(FATAL_ERROR
+      "fpchain: unknown value '${value}' for ${what}; expected one of: ${allowed}")
+  endif()
+endfunction()
+
+# Sets `result` to the targets of a directory and of all below it that compile.
+function(_fpchain_targets_under result directory)
+  set(found "")
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  get_property(binary_dir DIRECTORY "${directory}" PROPERTY BINARY_DIR)
+  file(REAL_PATH "${binary_dir}" binary_dir)
+  # Under FetchContent, fpchain's own targets are among them.
+  if(NOT binary_dir STREQUAL prefix)
+    get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+      get_target_property(type ${target} TYPE)
+      if(NOT type MATCHES "^(UTILITY|INTERFACE_LIBRARY)$")
+        list(APPEND found ${target})
+      endif()
+    endforeach()
+    get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+    foreach(child IN LISTS children)
+      _fpchain_targets_under(below "${child}")
+      list(APPEND found ${below})
+    endforeach()
+  endif()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Sets `compiler`, `is_driver` and `problem`, which is empty if the compiler of
+# the target's directory can load the plugin.
+function(_fpchain_try_compiler target language)
+  get_target_property(directory ${target} BINARY_DIR)
+  foreach(part "" _ARG1 _ID _VERSION)
+    get_directory_property(compiler${part} DIRECTORY "${directory}"
+      DEFINITION CMAKE_${language}_COMPILER${part})
+  endforeach()
+  separate_arguments(compiler_ARG1)
+  list(APPEND compiler ${compiler_ARG1})
+  string(REGEX MATCH "fpchain-c[c+][^/]*$" is_driver "${compiler}")
+
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  get_property(is_in_build GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD)
+  get_property(tried GLOBAL PROPERTY FPCHAIN_WORKS_WITH_${language})
+  set(problem "")
+  if(NOT compiler_ID STREQUAL "Clang" OR NOT compiler_VERSION MATCHES "^22\\.")
+    set(problem "it is ${compiler_ID} ${compiler_VERSION}, not Clang 22")
+  elseif(NOT is_in_build AND NOT tried STREQUAL compiler)
+    execute_process(COMMAND "${prefix}/bin/fpchain" config --try ${compiler}
+      RESULT_VARIABLE status ERROR_VARIABLE errors)
+    if(status EQUAL 0)
+      set_property(GLOBAL PROPERTY FPCHAIN_WORKS_WITH_${language} "${compiler}")
+    else()
+      string(STRIP "${errors} (${status})" problem)
+    endif()
+  endif()
+  foreach(name compiler is_driver problem)
+    set(${name} "${${name}}" PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+# Sets `languages` to those of C and CXX in which the target has sources.
+function(_fpchain_languages_of target)
+  get_target_property(sources ${target} SOURCES)
+  set(languages "")
+  if("${sources};" MATCHES "\\.c>*;")
+    list(APPEND languages C)
+  endif()
+  if("${sources};" MATCHES "\\.(C|cc|cpp|cxx|c\\+\\+|cppm|ixx)>*;")
+    list(APPEND languages CXX)
+  endif()
+  set(languages "${languages}" PARENT_SCOPE)
+endfunction()
+
+function(_fpchain_prepend target property)
+  get_property(own TARGET ${target} PROPERTY ${property})
+  set_property(TARGET ${target} PROPERTY ${property} ${ARGN} ${own})
+endfunction()
+
+# A target that was not enabled only has its links changed, since it may link
+# the bitcode or the conventions of one that was.
+function(_fpchain_apply target)
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  get_property(enabled TARGET ${target} PROPERTY FPCHAIN_ENABLED)
+  get_property(flags TARGET ${target} PROPERTY FPCHAIN_DRIVER_FLAGS)
+  _fpchain_languages_of(${target})
+  get_property(known GLOBAL PROPERTY ENABLED_LANGUAGES)
+  foreach(language C CXX)
+    if(NOT language IN_LIST known)
+      continue()
+    endif()
+    _fpchain_try_compiler(${target} ${language})
+    if(problem AND enabled AND language IN_LIST languages)
+      message(FATAL_ERROR "fpchain: the ${language} compiler ${compiler} cannot "
+        "load the plugin for the target ${target}: ${problem}. Configure a new "
+        "build folder with CC=clang-22 CXX=clang++-22.")
+    elseif(problem AND enabled)
+      # Only a library's language can make this compiler the one that links. It
+      # would skip the sampler and the link check, so let it stop at the flag.
+      target_link_options(${target} PRIVATE
+        "$<$<LINK_LANGUAGE:${language}>:--fpchain-needs-clang-22-to-link>")
+    elseif(is_driver)
+      foreach(flag IN LISTS flags)
+        target_link_options(${target} PRIVATE
+          "$<$<LINK_LANGUAGE:${language}>:${flag}>")
+      endforeach()
+    elseif(NOT problem)
+      set(driver "${prefix}/bin/fpchain-cc")
+      _fpchain_prepend(${target} ${language}_LINKER_LAUNCHER
+        "${driver}" ${flags} --launch)
+      if(enabled)
+        _fpchain_prepend(${target} ${language}_COMPILER_LAUNCHER
+          "${driver}" --launch)
+      endif()
+    endif()
+  endforeach()
+
+  get_property(is_in_build GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD)
+  if(is_in_build)
+    add_dependencies(${target} fpchain-cc fpchain fpchain-runtime)
+  endif()
+endfunction()
+
+function(_fpchain_finish)
+  get_property(whole_project GLOBAL PROPERTY FPCHAIN_WHOLE_PROJECT)
+  _fpchain_targets_under(targets "${CMAKE_SOURCE_DIR}")
+  foreach(target IN LISTS targets)
+    get_property(enabled TARGET ${target} PROPERTY FPCHAIN_ENABLED)
+    if(whole_project AND NOT enabled)
+      fpchain_enable(${target})
+    endif()
+    _fpchain_apply(${target})
+  endforeach()
+endfunction()
+
+function(_fpchain_finish_later)
+  get_property(scheduled GLOBAL PROPERTY FPCHAIN_SCHEDULED)
+  if(NOT scheduled)
+    set_property(GLOBAL PROPERTY FPCHAIN_SCHEDULED ON)
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _fpchain_finish)
+  endif()
+endfunction()
+
+function(fpchain_enable target)
+  cmake_parse_arguments(PARSE_ARGV 1 the PROFILE "FRAMES;ARM_RECORD" "")
+  if(DEFINED the_UNPARSED_ARGUMENTS OR the_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "usage: fpchain_enable(TARGET [PROFILE] [FRAMES mode] "
+      "[ARM_RECORD layout])")
+  endif()
+  set(type "")
+  if(TARGET ${target})
+    get_target_property(type ${target} TYPE)
+    get_target_property(imported ${target} IMPORTED)
+    get_target_property(aliased ${target} ALIASED_TARGET)
+  endif()
+  if(type MATCHES "^(UTILITY|INTERFACE_LIBRARY|)$" OR imported)
+    message(FATAL_ERROR
+      "fpchain_enable: '${target}' is not a target that this project compiles")
+  elseif(aliased)
+    set(target ${aliased})
+  endif()
+  foreach(setting FRAMES ARM_RECORD PROFILE)
+    if(NOT the_${setting} AND NOT the_${setting} STREQUAL "off")
+      set(the_${setting} "${FPCHAIN_${setting}}")
+    endif()
+  endforeach()
+  _fpchain_expect(FRAMES "${the_FRAMES}" all calls reserve off)
+  _fpchain_expect(ARM_RECORD "${the_ARM_RECORD}" apcs aapcs r7)
+
+  # These are options, not launcher flags, because only a change of options
+  # makes a Makefile compile again.
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  set(options "-fpass-plugin=${prefix}/lib/fpchain/fpchain-plugin.so")
+  set(flags "")
+  set(names frames arm-record)
+  set(values "${the_FRAMES};${the_ARM_RECORD}")
+  foreach(name value IN ZIP_LISTS names values)
+    if(NOT value STREQUAL "")
+      list(APPEND flags --${name}=${value})
+      list(APPEND options "SHELL:-Xclang=-mllvm -Xclang=-fpchain-${name}=${value}")
+    endif()
+  endforeach()
+  if(the_PROFILE)
+    list(APPEND flags -p)
+  endif()
+  foreach(option IN LISTS options)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:C,CXX>:${option}>")
+  endforeach()
+  set_property(TARGET ${target} PROPERTY FPCHAIN_ENABLED ON)
+  set_property(TARGET ${target} APPEND PROPERTY FPCHAIN_DRIVER_FLAGS ${flags})
+  _fpchain_finish_later()
+endfunction()
+
+cmake_policy(POP)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(small C)
+add_library(work STATIC work.c)
+add_executable(small main.c)
+target_link_libraries(small PRIVATE work)

@@ -1,0 +1,2 @@
+bin_PROGRAMS = small
+small_SOURCES = main.c work.c

@@ -1,0 +1,2 @@
+project('small', 'c', default_options: ['buildtype=release'])
+executable('small', 'main.c', link_with: static_library('work', 'work.c'))
