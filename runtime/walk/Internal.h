@@ -6,8 +6,8 @@
 
 namespace fpchain {
 
-/// As fpchain_walk from the caller, but the walk is complete after the frame
-/// that holds the stack address \p Anchor: its sp, or any of its locals.
+/// Walks from the caller's caller, and is complete after the frame that holds
+/// the stack address \p Anchor: its sp, or any of its locals.
 fpchain_walk_result walkUpTo(uintptr_t Anchor, void **Pcs, size_t Max);
 
 } // namespace fpchain

@@ -23,10 +23,10 @@ size_t fpchain_backtrace_context(const void *ucontext, void **pcs, size_t max);
 
 /* Why a walk ended. */
 enum fpchain_end {
-  FPCHAIN_END_COMPLETE = 0,     /* at the start of a thread or a fiber */
-  FPCHAIN_END_BUFFER_FULL = 1,  /* there is at least one more entry */
-  FPCHAIN_END_UNKNOWN_CODE = 2, /* nothing describes the last entry's frame */
-  FPCHAIN_END_CORRUPT = 3,      /* a bad link, address or unwind table */
+  FPCHAIN_END_COMPLETE = 0,      /* at the start of a thread or a fiber */
+  FPCHAIN_END_BUFFER_FULL = 1,   /* there is at least one more entry */
+  FPCHAIN_END_UNKNOWN_CODE = 2,  /* nothing describes the last entry's frame */
+  FPCHAIN_END_CORRUPT = 3,       /* a bad link, address or unwind table */
   FPCHAIN_END_COPY_EXHAUSTED = 4 /* the stack goes on beyond its copy */
 };
 

@@ -1,0 +1,110 @@
+// The search for a path to a return.
+//
+// The hazard is a call that never returns: the path runs on into the next
+// function, whose return would be taken for ours. But that return leaves
+// through the link register that the call overwrote, or through the very stack
+// slot at which the call was made, and both are refused.
+#include "walk/Scanner.h"
+#include "walk/Process.h"
+
+namespace fpchain::walk {
+
+Scan Scanner::run(Word Start, bool Exact) {
+  constexpr unsigned MaxPaths = 12, MaxInstructions = 600;
+  for (unsigned Path = 0; Path < MaxPaths; ++Path) {
+    Frame.restart();
+    Pc = Start;
+    State = Running;
+    ItState = Assumption = 0;
+    Choices = Path * 0x9e3779b9;
+    CallSp = SymbolicFrame::Unknown;
+    SinceCall = MaxInstructions;
+    if (!Exact)
+      noteCall();
+    for (unsigned I = 0; I < MaxInstructions && State == Running; ++I) {
+      ++SinceCall;
+      arch::decode(*this);
+    }
+    if (State == Returned)
+      return Scan::Found;
+    if (State == Exited)
+      return Scan::Outermost;
+  }
+  return Scan::Failed;
+}
+
+bool Scanner::choose() {
+  // A xorshift generator. It stays at zero on the first path, which therefore
+  // always falls through.
+  Choices ^= Choices << 13;
+  Choices ^= Choices >> 17;
+  Choices ^= Choices << 5;
+  return Choices >> 31;
+}
+
+void Scanner::move(unsigned To, unsigned From, uint32_t Offset) {
+  Frame[To] = Frame.plus(From, Offset);
+  if (To == arch::ArgumentRegister)
+    PassesResult = From == arch::ResultRegister;
+}
+
+void Scanner::push(Location Value) {
+  Frame.add(arch::Sp, -WordBytes);
+  Frame.store(Frame[arch::Sp], Value);
+}
+
+Location Scanner::pop() {
+  Location Value = Frame.load(Frame[arch::Sp]);
+  Frame.add(arch::Sp, WordBytes);
+  return Value;
+}
+
+void Scanner::noteCall() {
+  Location Sp = Frame[arch::Sp];
+  if (CallSp.How != Location::RegisterPlus ||
+      (Sp.Register == CallSp.Register && Sp.Offset > CallSp.Offset))
+    CallSp = Sp;
+  clobber(arch::ReturnColumn);
+  SinceCall = 0;
+  PassesResult = arch::ArgumentRegister == arch::ResultRegister;
+}
+
+void Scanner::call(Word Target) {
+  if (PassesResult && SinceCall <= 3 && isMuslExit(Target))
+    State = Exited;
+  noteCall();
+}
+
+bool Scanner::isSavedOnStack(Location Value) {
+  Location Sp = Frame[arch::Sp];
+  return Value.How == Location::AtRegisterPlus &&
+         Value.Register == Sp.Register &&
+         (Sp.How != Location::RegisterPlus || Value.Offset < Sp.Offset) &&
+         (Value.Register != arch::Sp || Value.Offset >= 0);
+}
+
+void Scanner::returnTo(Location Address) {
+  bool Plausible = isSavedOnStack(Address);
+  if (arch::HasLinkRegister)
+    Plausible |= Address.How == Location::RegisterPlus && !Address.Offset;
+  else if (CallSp.How == Location::RegisterPlus &&
+           CallSp.Register == Address.Register)
+    Plausible &= Address.Offset > CallSp.Offset;
+  State = Plausible && Frame.finish(arch::Sp, Address) ? Returned : Abandoned;
+}
+
+void Scanner::tailCall() {
+  returnTo(arch::HasLinkRegister ? Frame[arch::ReturnColumn] : pop());
+}
+
+void Scanner::jumpTo(Location Address) {
+  // Nothing reloads the link register but an epilogue.
+  if (isSavedOnStack(Frame[arch::ReturnColumn]))
+    return tailCall();
+  if (Address.How == Location::RegisterPlus &&
+      Address.Register == arch::ReturnColumn)
+    return returnTo(Address);
+  abandon();
+}
+
+} // namespace fpchain::walk

@@ -1,0 +1,62 @@
+// Finds the frame of code that has no usable table, by following its
+// instructions to a return: PLT stubs, start files, musl, C on 32-bit ARM, and
+// any ARM prologue or epilogue, which EHABI does not describe.
+//
+// Every path to a return unwinds the same frame, so branches are taken at will.
+// Most instructions can be ignored, because a function that writes a
+// callee-saved register reloads it later. arch::decode reports the rest.
+#ifndef FPCHAIN_WALK_SCANNER_H
+#define FPCHAIN_WALK_SCANNER_H
+
+#include "walk/SymbolicFrame.h"
+
+namespace fpchain::walk {
+
+enum class Scan : uint8_t { Found, Outermost, Failed };
+
+class Scanner {
+public:
+  Scanner(Span Code, FrameRules &Rules) : Code(Code), Frame(Rules) {}
+
+  Scan run(Word Start, bool Exact);
+
+  // The rest is for arch::decode.
+
+  const Span Code;
+  SymbolicFrame Frame;
+  /// The next instruction, with its mode bits.
+  Word Pc = 0;
+  /// The decoder's own, and zero at the start of a path.
+  uint32_t ItState = 0, Assumption = 0;
+
+  /// Whether to take a conditional branch.
+  bool choose();
+  void move(unsigned To, unsigned From, uint32_t Offset = 0);
+  void clobber(unsigned Column) { Frame[Column] = SymbolicFrame::Unknown; }
+  void push(Location Value);
+  Location pop();
+  /// \p Target is 0 for an indirect call.
+  void call(Word Target);
+  void returnTo(Location Address);
+  /// A jump to another function, which will return for this one.
+  void tailCall();
+  /// A jump through a register: a return, a tail call or a switch.
+  void jumpTo(Location Address);
+  void abandon() { State = Abandoned; }
+
+private:
+  void noteCall();
+  bool isSavedOnStack(Location Value);
+
+  enum { Running, Abandoned, Returned, Exited } State = Running;
+  uint32_t Choices = 0;
+  /// The highest sp at any call on this path.
+  Location CallSp = SymbolicFrame::Unknown;
+  /// Instructions since a call, and whether its result is the next argument.
+  unsigned SinceCall = 0;
+  bool PassesResult = false;
+};
+
+} // namespace fpchain::walk
+
+#endif
