@@ -14,11 +14,11 @@ namespace {
 class Builder {
 public:
   Builder(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
-          const Frame &F, FrameState State, const Machine &X86)
+          const Frame &F, Pieces State, const Machine &X86)
       : MBB(MBB), Before(Before), F(F), State(State), X86(X86) {}
 
-  void build(FrameState To);
-  bool takeDown(FrameState To);
+  void build(Pieces To);
+  bool takeDown(Pieces To);
 
 private:
   static constexpr int SlotBytes = Frame::SlotBytes;
@@ -47,13 +47,11 @@ private:
     else
       addAddress(MIB, X86.SP, offsetOf(Reg) - SlotBytes);
   }
-  bool has(FrameState S, MCRegister Reg) const {
-    return S.Saved & X86.setOf(Reg);
-  }
+  bool has(Pieces S, MCRegister Reg) const { return S.Saved & X86.setOf(Reg); }
   bool areFlagsLive() const;
 
   void link();
-  void allocate(FrameState To);
+  void allocate(Pieces To);
   void pad() { emit(X86.Push).addReg(X86.Rax, RegState::Undef); }
   void noteSaved(MCRegister Reg);
   void noteRestored(MCRegister Reg);
@@ -61,7 +59,7 @@ private:
   MachineBasicBlock &MBB;
   MachineBasicBlock::iterator Before;
   const Frame &F;
-  FrameState State;
+  Pieces State;
   const Machine &X86;
   MachineInstr::MIFlag Flag = MachineInstr::FrameSetup;
 };
@@ -95,7 +93,7 @@ void Builder::link() {
 }
 
 /// Pushes the registers that are due while their slots come next.
-void Builder::allocate(FrameState To) {
+void Builder::allocate(Pieces To) {
   int64_t Rest = F.bytesBelowRecord();
   if (F.PaddingFirst) {
     pad();
@@ -122,7 +120,7 @@ void Builder::allocate(FrameState To) {
   State.Allocated = true;
 }
 
-void Builder::build(FrameState To) {
+void Builder::build(Pieces To) {
   if (To.Linked && !State.Linked)
     link();
   if (To.Allocated && !State.Allocated)
@@ -136,7 +134,7 @@ void Builder::build(FrameState To) {
     }
 }
 
-bool Builder::takeDown(FrameState To) {
+bool Builder::takeDown(Pieces To) {
   Flag = MachineInstr::FrameDestroy;
   int64_t Rest = State.Allocated && !To.Allocated ? F.bytesBelowRecord() : 0;
   auto IsDue = [&](MCRegister Reg) { return has(State, Reg) && !has(To, Reg); };
@@ -174,7 +172,7 @@ bool Builder::takeDown(FrameState To) {
 
 bool fpchain::x86::changeFrame(MachineBasicBlock &MBB,
                                MachineBasicBlock::iterator Before,
-                               const Frame &F, FrameState From, FrameState To,
+                               const Frame &F, Pieces From, Pieces To,
                                const Machine &X86) {
   Builder B(MBB, Before, F, From, X86);
   B.build(To);

@@ -19,17 +19,18 @@
 
 namespace fpchain::x86 {
 
-struct FrameState {
+/// The pieces that are in place at some point of the function.
+struct Pieces {
   bool Linked = false;
   bool Allocated = false; ///< implies Linked
   GprSet Saved = 0;
 
   /// Whether \p Other has no piece that this lacks.
-  bool includes(FrameState Other) const {
+  bool includes(Pieces Other) const {
     return Linked >= Other.Linked && Allocated >= Other.Allocated &&
            !(Other.Saved & ~Saved);
   }
-  bool operator!=(FrameState Other) const {
+  bool operator!=(Pieces Other) const {
     return !includes(Other) || !Other.includes(*this);
   }
 };
@@ -57,7 +58,7 @@ std::optional<Frame> removeFrame(llvm::MachineFunction &MF, const Machine &X86);
 /// Returns whether it ends the frame with leave.
 bool changeFrame(llvm::MachineBasicBlock &MBB,
                  llvm::MachineBasicBlock::iterator Before, const Frame &F,
-                 FrameState From, FrameState To, const Machine &X86);
+                 Pieces From, Pieces To, const Machine &X86);
 
 } // namespace fpchain::x86
 

@@ -32,11 +32,14 @@ static bool isWanted(const MachineFunction &MF) {
          MF.getSubtarget().getFrameLowering()->hasFP(MF);
 }
 
+/// Whether the return address stays put, and the System V ABI's scratch
+/// registers are the function's to use.
 static bool hasPlainConvention(const MachineFunction &MF) {
-  CallingConv::ID Convention = MF.getFunction().getCallingConv();
-  return Convention == CallingConv::C ||
-         (Convention == CallingConv::Fast &&
-          !MF.getTarget().Options.GuaranteedTailCallOpt);
+  const Function &F = MF.getFunction();
+  return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::GHC},
+                      F.getCallingConv()) &&
+         !guaranteesTailCalls(F.getCallingConv(), MF.getTarget()) &&
+         !F.hasFnAttribute("no_caller_saved_registers");
 }
 
 /// Whether only the function's own instructions look at its frame, and they
@@ -65,15 +68,26 @@ static bool hasPlainStack(const MachineFunction &MF) {
                  {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
 }
 
+/// At the start of each further section of a function, LLVM describes the whole
+/// frame as it laid it out, whatever has been built on the way there.
+static bool mayBeSplit(const MachineFunction &MF) {
+  static const cl::Option *const Splitter =
+      cl::getRegisteredOptions().lookup("enable-split-machine-functions");
+  const TargetMachine &TM = MF.getTarget();
+  return TM.getBBSectionsType() != BasicBlockSection::None ||
+         TM.Options.EnableMachineFunctionSplitter ||
+         (Splitter && Splitter->getNumOccurrences());
+}
+
 void Optimizer::beforeLayout(MachineFunction &MF) {
   Chosen = I.Is64Bit && isWanted(MF) && hasPlainConvention(MF) &&
-           hasPrivateFrame(MF) && hasPlainStack(MF) &&
+           hasPrivateFrame(MF) && hasPlainStack(MF) && !mayBeSplit(MF) &&
            MF.front().pred_empty() &&
            !MF.getFunction().hasFnAttribute("zero-call-used-regs");
   if (Chosen) {
     MF.getFrameInfo().clearSavePoints();
     MF.getFrameInfo().clearRestorePoints();
-  } else if (framesOf(MF.getFunction()) == Frames::All) {
+  } else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF)) {
     undoShrinkWrapping(MF);
   }
 }

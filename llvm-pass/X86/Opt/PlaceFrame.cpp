@@ -26,8 +26,8 @@ public:
 private:
   void chooseRegions();
   void chooseLayout();
-  FrameState stateOf(const MachineBasicBlock &MBB) const;
-  void changeOn(Edge E, FrameState From, FrameState To);
+  Pieces stateOf(const MachineBasicBlock &MBB) const;
+  void changeOn(Edge E, Pieces From, Pieces To);
   void finish(MachineBasicBlock &MBB, bool IsUniform);
   void remarkOn(GprSet Registers, StringRef Name, StringRef What) const;
 
@@ -41,7 +41,7 @@ private:
   SmallDenseMap<MCRegister, Blocks, 8> SavedIn;
   /// For the blocks that change state, the one that they are entered in and
   /// the one that they end in.
-  SmallDenseMap<MachineBasicBlock *, FrameState, 8> EnteredIn, EndsIn;
+  SmallDenseMap<MachineBasicBlock *, Pieces, 8> EnteredIn, EndsIn;
   bool UsesLeave = false;
 };
 } // namespace
@@ -108,8 +108,8 @@ void Placer::chooseLayout() {
                    !hasLocals(MF.getFrameInfo()) && none_of(F.Saved, Distance);
 }
 
-FrameState Placer::stateOf(const MachineBasicBlock &MBB) const {
-  FrameState State;
+Pieces Placer::stateOf(const MachineBasicBlock &MBB) const {
+  Pieces State;
   State.Allocated = Allocated.contains(MBB);
   State.Linked = State.Allocated || AlwaysLinked;
   for (const auto &[Reg, Region] : SavedIn)
@@ -117,7 +117,7 @@ FrameState Placer::stateOf(const MachineBasicBlock &MBB) const {
   return State;
 }
 
-void Placer::changeOn(Edge E, FrameState From, FrameState To) {
+void Placer::changeOn(Edge E, Pieces From, Pieces To) {
   MachineBasicBlock &MBB = Graph.blockOn(E);
   if (&MBB != E.first)
     EnteredIn[&MBB] = From;
@@ -150,7 +150,7 @@ void Placer::finish(MachineBasicBlock &MBB, bool IsUniform) {
 
   if (MBB.isReturnBlock()) {
     UsesLeave |= changeFrame(MBB, MBB.getFirstTerminator(), F, Lookup(EndsIn),
-                             FrameState(), X86);
+                             Pieces(), X86);
   } else if (MBB.succ_empty() && !IsUniform) {
     // Two calls of `throw` look alike to tail merging even where their frames
     // differ, and one unwind table cannot describe both. Labels never do.
@@ -164,19 +164,19 @@ void Placer::run() {
   chooseRegions();
   chooseLayout();
 
-  SmallVector<std::tuple<Edge, FrameState, FrameState>> Changes;
+  SmallVector<std::tuple<Edge, Pieces, Pieces>> Changes;
   for (MachineBasicBlock &MBB : MF) {
-    FrameState From = stateOf(MBB);
+    Pieces From = stateOf(MBB);
     for (MachineBasicBlock *Next : MBB.successors())
-      if (FrameState To = stateOf(*Next); From != To)
+      if (Pieces To = stateOf(*Next); From != To)
         Changes.emplace_back(Edge(&MBB, Next), From, To);
   }
   for (auto [E, From, To] : Changes)
     changeOn(E, From, To);
 
   MachineBasicBlock &Entry = MF.front();
-  EnteredIn[&Entry] = FrameState();
-  changeFrame(Entry, Entry.begin(), F, FrameState(), stateOf(Entry), X86);
+  EnteredIn[&Entry] = Pieces();
+  changeFrame(Entry, Entry.begin(), F, Pieces(), stateOf(Entry), X86);
   for (MachineBasicBlock &MBB : MF)
     finish(MBB, Changes.empty());
   if (UsesLeave)

@@ -9,6 +9,9 @@
 // RUN: %{stock} %{x64} -mspeculative-load-hardening | %{check}
 // RUN: %{stock} %{x64} -fzero-call-used-regs=used | %{check}
 // RUN: %{stock} %{x64} -fsanitize=thread | %{check}
+// RUN: %{stock} %{x64} -fbasic-block-sections=all | %{check}
+// RUN: %{stock} %{x64} -fsplit-machine-functions | %{check}
+// RUN: %{stock} %{x64} -mllvm -enable-split-machine-functions | %{check}
 // RUN: %{stock} %{i386} | %{check}
 
 void fill(void *);
