@@ -1,0 +1,241 @@
+// `fpchain check`: proves that binaries keep the chain, or names the
+// instruction that breaks it.
+//
+//   binary/    reads ELF files and their unwind tables
+//   targets/   lifts each architecture's instructions to a common form
+//   flow/      follows the paths of each function, and judges them
+#include "Command.h"
+#include "check/Input.h"
+#include "check/Libraries.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Parallel.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace fpchain;
+using namespace fpchain::check;
+
+namespace {
+
+constexpr char Usage[] = R"(usage: fpchain check [OPTIONS] FILE...
+
+Follows every path of every function in ELF programs, libraries, objects and
+archives, and reports the instructions that break the frame-pointer chain.
+
+  --deps               also check the libraries that each file loads
+  --strict             also fail on undecided functions and transparent callers
+  --all                list every finding, not only the 10 worst functions
+  --json               print every function's verdict as JSON
+  --exceptions=FILE    accept the functions that FILE lists, one a line:
+                       FUNCTION [file=FILE] [problem=ID], with * as a wildcard
+  --arm-record=LAYOUT  apcs, aapcs or r7 (default: as compiled, else apcs)
+  --sysroot=DIR        look for libraries and debug files under DIR
+  --jobs=N             use N threads (default: one a core)
+
+Exit status: 0 no break, 1 a break, 2 a file could not be checked.
+)";
+
+constexpr int ExitBreak = 1;
+
+struct Request {
+  std::vector<StringRef> Paths;
+  Settings Options;
+  Exceptions Accepted;
+  bool Deps = false, Strict = false, All = false, Json = false, Help = false;
+};
+
+Error setOption(Request &R, StringRef Name, StringRef Value) {
+  if (Value.empty())
+    return createStringError(Name + " needs a value");
+  if (Name == "--exceptions") {
+    auto File = MemoryBuffer::getFile(Value);
+    if (!File)
+      return createStringError(Value + ": " + File.getError().message());
+    R.Options.Accepted = &R.Accepted;
+    return R.Accepted.parse(Value, (*File)->getBuffer());
+  }
+  if (Name == "--sysroot") {
+    R.Options.Sysroot = Value;
+    return sys::fs::is_directory(Value)
+               ? Error::success()
+               : createStringError("--sysroot: " + Value +
+                                   " is not a directory");
+  }
+  if (Name == "--jobs") {
+    unsigned Jobs = 0;
+    if (Value.getAsInteger(10, Jobs) || !Jobs || Jobs > 1024)
+      return createStringError("--jobs takes a number from 1 to 1024, not '" +
+                               Value + "'");
+    parallel::strategy = hardware_concurrency(Jobs);
+    return Error::success();
+  }
+  for (fpchain_layout Layout :
+       {FPCHAIN_LAYOUT_ARM_APCS, FPCHAIN_LAYOUT_ARM_AAPCS,
+        FPCHAIN_LAYOUT_ARM_R7})
+    if (Value == fpchain_describe_layout(Layout).name) {
+      R.Options.Layout = Layout;
+      return Error::success();
+    }
+  return createStringError("unknown layout '" + Value +
+                           "'; use apcs, aapcs or r7");
+}
+
+Error parseArguments(ArrayRef<const char *> Args, Request &R) {
+  const std::pair<StringRef, bool *> Flags[] = {
+      {"--deps", &R.Deps}, {"--strict", &R.Strict}, {"--all", &R.All},
+      {"--json", &R.Json}, {"--help", &R.Help},     {"-h", &R.Help}};
+  while (!Args.empty()) {
+    StringRef Arg = Args.consume_front();
+    auto [Name, Value] = Arg.split('=');
+    const auto *Flag = find_if(Flags, [&](auto &F) { return F.first == Arg; });
+    if (Arg == "--") {
+      append_range(R.Paths, std::exchange(Args, {}));
+    } else if (Flag != std::end(Flags)) {
+      *Flag->second = true;
+    } else if (is_contained(
+                   {"--exceptions", "--arm-record", "--sysroot", "--jobs"},
+                   Name)) {
+      if (Name == Arg && !Args.empty())
+        Value = Args.consume_front();
+      if (Error E = setOption(R, Name, Value))
+        return E;
+    } else if (Arg.starts_with("-")) {
+      return createStringError("unknown option '" + Arg +
+                               "'; see fpchain check --help");
+    } else {
+      R.Paths.push_back(Arg);
+    }
+  }
+  if (R.Paths.empty() && !R.Help)
+    return createStringError("no file to check; see fpchain check --help");
+  R.Options.WantsAllDetails = R.All || R.Json;
+  return Error::success();
+}
+
+/// Checks each file once, however many names and programs lead to it.
+class Session {
+public:
+  const CheckedFile &check(StringRef Path, const Settings &,
+                           StringRef NeededBy);
+  void checkLibraries(StringRef Path, const CheckedFile &, Settings);
+  std::vector<FileResult> takeResults();
+
+private:
+  std::deque<CheckedFile> Files;
+  std::multimap<sys::fs::UniqueID, const CheckedFile *> Checked;
+};
+
+const CheckedFile &Session::check(StringRef Path, const Settings &Options,
+                                  StringRef NeededBy) {
+  sys::fs::UniqueID Id;
+  bool Exists = !sys::fs::getUniqueID(Path, Id);
+  if (Exists)
+    for (auto [Same, File] : make_range(Checked.equal_range(Id)))
+      if (!File->Arch || !Options.Layout || File->Layout == Options.Layout ||
+          !is_contained(File->Arch->Layouts, *Options.Layout))
+        return *File;
+  CheckedFile &File = Files.emplace_back(checkFile(Path, Options));
+  File.Result.NeededBy = NeededBy;
+  if (Exists)
+    Checked.emplace(Id, &File);
+  return File;
+}
+
+/// Goes breadth first, as the loader does: a name once loaded is not sought
+/// again.
+void Session::checkLibraries(StringRef Path, const CheckedFile &Program,
+                             Settings Options) {
+  Options.Layout = Program.Layout; // One process has one layout.
+  std::deque<LoadedFile> Loaded = {{Path.str(), Program.Loader}};
+  LibraryFinder Finder(*Program.Arch, Loaded.front(), Options.Sysroot);
+  StringSet<> Names = {Program.Loader.Name};
+  if (const std::string &Loader = Program.Loader.Interpreter; !Loader.empty())
+    Loaded.front().Loader.Needed.insert(Loaded.front().Loader.Needed.begin(),
+                                        Loader);
+  // musl's loader is also its C library.
+  if (sys::path::filename(Program.Loader.Interpreter).starts_with("ld-musl-"))
+    Names.insert("libc.so");
+
+  for (size_t I = 0; I < Loaded.size(); ++I) {
+    const LoadedFile &Parent = Loaded[I];
+    for (const std::string &Name : Parent.Loader.Needed) {
+      if (!Names.insert(Name).second)
+        continue;
+      std::optional<std::string> Found = Finder.find(Name, Parent);
+      if (!Found) {
+        FileResult &Missing = Files.emplace_back().Result;
+        Missing.Path = Name;
+        Missing.NeededBy = Parent.Path;
+        Missing.Error = "not found, but " + Parent.Path +
+                        " needs it; set LD_LIBRARY_PATH or --sysroot";
+        continue;
+      }
+      const CheckedFile &Library = check(*Found, Options, Parent.Path);
+      Names.insert(Library.Loader.Name);
+      Loaded.push_back({*Found, Library.Loader, &Parent});
+    }
+  }
+}
+
+std::vector<FileResult> Session::takeResults() {
+  std::vector<std::pair<Tally, size_t>> Ranked;
+  for (CheckedFile &File : Files)
+    Ranked.emplace_back(File.Result.tally(), Ranked.size());
+  auto Rank = [](const Tally &T) {
+    return std::tuple(T[Verdict::Breaks], T[Verdict::Undecided],
+                      T.TransparentCallers);
+  };
+  sort(Ranked, [&](auto &A, auto &B) {
+    return std::pair(Rank(B.first), A.second) <
+           std::pair(Rank(A.first), B.second);
+  });
+  std::vector<FileResult> Results;
+  for (auto &Entry : Ranked)
+    Results.push_back(std::move(Files[Entry.second].Result));
+  return Results;
+}
+
+int run(ArrayRef<const char *> Args) {
+  Request R;
+  if (Error E = parseArguments(Args, R))
+    return fail(toString(std::move(E)));
+  if (R.Help) {
+    outs() << Usage;
+    return 0;
+  }
+  CrashRecoveryContext::Enable();
+  Session Files;
+  for (StringRef Path : R.Paths)
+    if (const CheckedFile &File = Files.check(Path, R.Options, "");
+        R.Deps && File.Arch)
+      Files.checkLibraries(Path, File, R.Options);
+  CrashRecoveryContext::Disable();
+
+  std::vector<FileResult> Results = Files.takeResults();
+  R.Json ? printJson(outs(), Results, R.Strict)
+         : printText(outs(), Results, R.All);
+  outs().flush();
+  int Status = 0;
+  for (const FileResult &File : Results) {
+    if (!File.Error.empty())
+      Status = fail(File.Path + ": " + File.Error);
+    else if (File.tally().fails(R.Strict))
+      Status = std::max(Status, ExitBreak);
+  }
+  for (const std::string &Origin : R.Accepted.unused())
+    errs() << "fpchain: warning: " << Origin
+           << ": this exception matched no finding\n";
+  if (std::error_code Failure = outs().error()) {
+    outs().clear_error();
+    return fail("cannot write the report: " + Failure.message());
+  }
+  return Status;
+}
+
+Command Check("check", "verify that binaries keep the chain", run);
+
+} // namespace

@@ -1,0 +1,126 @@
+#include "check/Input.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Parallel.h"
+
+using namespace llvm;
+
+namespace fpchain::check {
+
+static CheckedFile unreadable(const Twine &Why) {
+  CheckedFile File;
+  File.Result.Error = Why.str();
+  return File;
+}
+
+static StringRef whatElse(StringRef Bytes) {
+  StringRef Head = Bytes.take_front(4096);
+  if (Bytes.empty())
+    return "an empty file";
+  if (identify_magic(Bytes) == file_magic::bitcode)
+    return "LLVM bitcode, not machine code; check the linked result";
+  if (Head.starts_with("#!"))
+    return "a script; check the program that it runs";
+  if (!Head.contains('\0'))
+    for (StringRef Command : {"GROUP (", "GROUP(", "INPUT (", "INPUT("})
+      if (Head.contains(Command))
+        return "a linker script; check the libraries that it names";
+  return "not an ELF file or an archive";
+}
+
+static CheckedFile checkMember(StringRef Bytes, StringRef Path,
+                               StringRef Member, const Settings &Options) {
+  if (!Bytes.starts_with("\177ELF"))
+    return unreadable(whatElse(Bytes));
+  // An archive aligns its members to two bytes only.
+  auto Aligned = MemoryBuffer::getMemBufferCopy(Bytes);
+  return checkElf(Aligned->getBuffer(), Path, Member, Options);
+}
+
+static CheckedFile checkArchive(MemoryBufferRef Bytes,
+                                const Settings &Options) {
+  auto Damaged = [](Error E) {
+    return "cut short or damaged: " + toString(std::move(E));
+  };
+  auto Archive = object::Archive::create(Bytes);
+  if (!Archive)
+    return unreadable(Damaged(Archive.takeError()));
+
+  struct Member {
+    StringRef Name, Bytes;
+    FileResult Result;
+  };
+  std::vector<Member> Members;
+  Error Cut = Error::success();
+  for (const object::Archive::Child &Child : (*Archive)->children(Cut)) {
+    Member &New = Members.emplace_back();
+    if (Error E = joinErrors(Child.getName().moveInto(New.Name),
+                             Child.getBuffer().moveInto(New.Bytes)))
+      New.Result.Error =
+          (*Archive)->isThin() ? toString(std::move(E)) : Damaged(std::move(E));
+  }
+  parallelForEach(Members, [&](Member &M) {
+    // Go and Rust keep what their compilers know of a package in such members.
+    if (M.Result.Error.empty() && M.Name != "__.PKGDEF" &&
+        M.Name != "lib.rmeta")
+      M.Result =
+          checkMember(M.Bytes, Bytes.getBufferIdentifier(), M.Name, Options)
+              .Result;
+  });
+
+  CheckedFile File;
+  FileResult &All = File.Result;
+  size_t Unreadable = 0;
+  for (Member &M : Members) {
+    if (!M.Result.Error.empty() && !Unreadable++)
+      All.Error = ("member " + M.Name + ": " + M.Result.Error).str();
+    if (All.Functions.empty()) {
+      All.Target = M.Result.Target;
+      All.Layout = M.Result.Layout;
+    }
+    std::move(M.Result.Functions.begin(), M.Result.Functions.end(),
+              std::back_inserter(All.Functions));
+  }
+  if (Unreadable > 1)
+    All.Error += " (and " + utostr(Unreadable - 1) + " more not checked)";
+  if (Cut)
+    All.Error = Damaged(std::move(Cut));
+  sort(All.Functions, isWorse);
+  return File;
+}
+
+static CheckedFile checkPath(StringRef Path, const Settings &Options) {
+  sys::fs::file_status Status;
+  if (std::error_code Failure = sys::fs::status(Path, Status))
+    return unreadable(Failure.message());
+  if (sys::fs::is_directory(Status))
+    return unreadable("a directory; name the files in it");
+  if (!sys::fs::is_regular_file(Status))
+    return unreadable("not a regular file");
+  auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/false);
+  if (!File)
+    return unreadable(File.getError().message());
+  StringRef Bytes = (*File)->getBuffer();
+  if (Bytes.starts_with("\177ELF"))
+    return checkElf(Bytes, Path, "", Options);
+  if (Bytes.starts_with(object::ArchiveMagic) ||
+      Bytes.starts_with(object::ThinArchiveMagic))
+    return checkArchive(**File, Options);
+  return unreadable(whatElse(Bytes));
+}
+
+CheckedFile checkFile(StringRef Path, const Settings &Options) {
+  CheckedFile File = checkPath(Path, Options);
+  File.Result.Path = Path;
+  // LLVM's messages may quote the file, or span lines.
+  std::string &Why = File.Result.Error;
+  std::replace_if(
+      Why.begin(), Why.end(), [](uint8_t C) { return C < ' '; }, ' ');
+  return File;
+}
+
+} // namespace fpchain::check

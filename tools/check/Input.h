@@ -1,0 +1,34 @@
+// Checks one file that the user named, whatever it turns out to be.
+#ifndef FPCHAIN_TOOLS_CHECK_INPUT_H
+#define FPCHAIN_TOOLS_CHECK_INPUT_H
+
+#include "check/Exceptions.h"
+#include "check/Result.h"
+#include "check/binary/Image.h"
+
+namespace fpchain::check {
+
+struct Settings {
+  const Exceptions *Accepted = nullptr;
+  std::optional<fpchain_layout> Layout; ///< For a target that has several.
+  std::string Sysroot;
+  bool WantsAllDetails = false; ///< Even of functions that text leaves out.
+};
+
+struct CheckedFile {
+  FileResult Result;
+  // What finding its libraries needs. An archive has no target.
+  const Target *Arch = nullptr;
+  fpchain_layout Layout = {};
+  LoaderInfo Loader;
+};
+
+CheckedFile checkFile(llvm::StringRef Path, const Settings &);
+
+/// Checks an ELF file in memory: the one at Path, or that member of it.
+CheckedFile checkElf(llvm::StringRef Bytes, llvm::StringRef Path,
+                     llvm::StringRef Member, const Settings &);
+
+} // namespace fpchain::check
+
+#endif

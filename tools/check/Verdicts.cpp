@@ -1,0 +1,163 @@
+// Judges one ELF file, and puts the findings in the terms of its source.
+#include "check/Input.h"
+#include "check/binary/DebugInfo.h"
+#include "check/flow/Program.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Path.h"
+#include <numeric>
+
+using namespace llvm;
+
+namespace fpchain::check {
+
+/// The layout that was asked for, else the one that most of the code claims.
+static fpchain_layout chooseLayout(const Image &Binary,
+                                   const Settings &Options) {
+  ArrayRef<fpchain_layout> Layouts = Binary.Arch->Layouts;
+  if (Options.Layout && is_contained(Layouts, *Options.Layout))
+    return *Options.Layout;
+  auto Claims = [&](fpchain_layout Layout) {
+    return count_if(Binary.Promises,
+                    [&](const Promise &P) { return P.Layout == Layout; });
+  };
+  return *max_element(Layouts, [&](fpchain_layout A, fpchain_layout B) {
+    return Claims(A) < Claims(B);
+  });
+}
+
+static Location locate(const Image &Binary, uint64_t Address) {
+  const Section *In =
+      Binary.IsRelocatable ? Binary.sectionAt(Address) : nullptr;
+  return In ? Location{Address - In->Address, In->Name.str()}
+            : Location{Address, ""};
+}
+
+/// The linker adds these to every program, from the C library's start files.
+/// They call without a record, once, before main or after it.
+static bool isStartFileCode(const Image &Binary, const UnwindTables &Unwind,
+                            const JudgedFunction &F) {
+  auto StartsAt = [&](uint64_t Pc) {
+    return Pc && Binary.Arch->addressOf(Pc) == F.Code.Begin;
+  };
+  return is_contained({"_init", "_fini", "__do_global_dtors_aux", "frame_dummy",
+                       "__do_init", "__do_fini", "_start_c"},
+                      F.Name) ||
+         StartsAt(Binary.EntryPc) ||
+         (F.Name.empty() && !Unwind.entryAt(F.Code.Begin) &&
+          any_of(Binary.Constructors, StartsAt));
+}
+
+/// Every way in which a list of exceptions may name the function.
+static std::vector<std::string> namesOf(const Image &Binary,
+                                        const JudgedFunction &F) {
+  std::vector<std::string> Names = {
+      "0x" +
+      utohexstr(locate(Binary, F.Code.Begin).Address, /*LowerCase=*/true)};
+  auto AddressOf = [&](const Symbol &S) {
+    return Binary.Arch->addressOf(S.Pc);
+  };
+  for (auto S = partition_point(
+           Binary.Symbols,
+           [&](const Symbol &S) { return AddressOf(S) < F.Code.Begin; });
+       S != Binary.Symbols.end() && AddressOf(*S) == F.Code.Begin; ++S)
+    Names.insert(Names.end(),
+                 {S->Name.str(), S->Name.split('@').first.str(),
+                  demangle(S->Name), demangle(S->Name.split('@').first)});
+  return Names;
+}
+
+static std::string fixFor(const Image &Binary, const JudgedFunction &F,
+                          const Finding &Found) {
+  const Promise *Claim = Binary.promiseAt(F.Code.Begin);
+  if (Claim && Claim->Flags & FPCHAIN_CODE_ASM_CLOBBER &&
+      Found.verdict() == Verdict::Breaks)
+    return "inline assembly borrows the frame register: give it another one";
+  if (Claim && Found.verdict() == Verdict::Breaks &&
+      Found.What != Problem::WrongLayout &&
+      Found.What != Problem::MissingRecord)
+    return "fpchain-cc compiled this: look for inline assembly, or a tool that "
+           "rewrote the code";
+  return describe(Found.What).Fix.str();
+}
+
+/// Adds what is too slow to work out for findings that will not be shown.
+static void addDetails(const Image &Binary, Lifter &Code, DebugInfo &Debug,
+                       const Finding &Found, ReportedFinding &To) {
+  uint64_t Address = Binary.Arch->addressOf(Found.Pc);
+  To.Instruction = Code.print(Found.Pc);
+  if (const Symbol *S = Binary.symbolAt(Address)) {
+    To.Symbol = S->Name;
+    To.SymbolOffset = Address - Binary.Arch->addressOf(S->Pc);
+  }
+  std::optional<unsigned> SectionIndex;
+  if (const Section *In = Binary.sectionAt(Address); In && Binary.IsRelocatable)
+    SectionIndex = In->Index;
+  std::tie(To.SourceFile, To.SourceLine) =
+      Debug.lineAt(To.At.Address, SectionIndex);
+}
+
+CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
+                     const Settings &Options) {
+  CheckedFile File;
+  FileResult &Result = File.Result;
+  DebugInfo Debug(Bytes, Member.empty() ? Path : "", Options.Sysroot);
+  Expected<Image> Binary = Image::load(Bytes, Debug.separateFile());
+  Expected<UnwindTables> Unwind =
+      Binary ? UnwindTables::read(*Binary) : Binary.takeError();
+  if (!Unwind) {
+    Result.Error = toString(Unwind.takeError());
+    return File;
+  }
+  File.Arch = Binary->Arch;
+  File.Layout = chooseLayout(*Binary, Options);
+  File.Loader = std::move(Binary->Loader);
+  Result.Target = File.Arch->Name;
+  Result.Layout = fpchain_describe_layout(File.Layout).name;
+
+  std::vector<JudgedFunction> Judged =
+      judgeFunctions(*Binary, *Unwind, File.Layout);
+  std::vector<ReportedFunction> Reported;
+  const StringRef FileNames[] = {Path, sys::path::filename(Path), Member};
+  for (const JudgedFunction &F : Judged) {
+    ReportedFunction &R = Reported.emplace_back();
+    R.Name = F.Name;
+    R.Member = Member;
+    R.At = locate(*Binary, F.Code.Begin);
+    R.Size = F.Code.End - F.Code.Begin;
+    R.Is = F.Is;
+    if (F.Findings.empty())
+      continue;
+    std::vector<std::string> Names;
+    if (Options.Accepted)
+      Names = namesOf(*Binary, F);
+    R.IsExcepted = true;
+    for (const Finding &Found : F.Findings) {
+      ReportedFinding &To = R.Findings.emplace_back();
+      To.What = Found.What;
+      To.Message = Found.Message;
+      To.Fix = fixFor(*Binary, F, Found);
+      To.At = locate(*Binary, File.Arch->addressOf(Found.Pc));
+      R.IsExcepted &= (Options.Accepted && Options.Accepted->accepts(
+                                               Names, FileNames, Found.What)) ||
+                      (Found.What == Problem::CallWithoutRecord &&
+                       isStartFileCode(*Binary, *Unwind, F));
+    }
+  }
+
+  std::vector<size_t> Order(Reported.size());
+  std::iota(Order.begin(), Order.end(), 0);
+  sort(Order,
+       [&](size_t A, size_t B) { return isWorse(Reported[A], Reported[B]); });
+  std::unique_ptr<Lifter> Code = File.Arch->createLifter(*Binary);
+  for (size_t I : Order) {
+    if (Options.WantsAllDetails || Result.Functions.size() < ShownFunctions)
+      for (auto [Found, To] : zip(Judged[I].Findings, Reported[I].Findings))
+        addDetails(*Binary, *Code, Debug, Found, To);
+    Result.Functions.push_back(std::move(Reported[I]));
+  }
+  return File;
+}
+
+} // namespace fpchain::check
