@@ -44,7 +44,7 @@ template <class Reader> void readContext(Word *Values, Reader Read) {
   return 0xaff0;
 }
 
-/// In ArmCode.cpp, because the number goes in r7, which may hold the chain.
+/// In ArmSystemCall.S, because the number goes in r7, which may hold the chain.
 extern "C" long fpchain_walk_svc(Word A, Word B, Word C, Word D, long Number);
 
 inline long systemCall(long Number, Word A = 0, Word B = 0, Word C = 0,

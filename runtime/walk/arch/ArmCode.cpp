@@ -2,23 +2,6 @@
 #include "walk/Landmark.h"
 #include "walk/Scanner.h"
 
-// Linux takes the number of a system call in r7, whatever else it is used for.
-asm(R"(
-  .pushsection .text.fpchain_walk_svc, "ax", %progbits
-  .globl fpchain_walk_svc
-  .hidden fpchain_walk_svc
-  .type fpchain_walk_svc, %function
-  .p2align 2
-fpchain_walk_svc:
-  mov r12, r7
-  ldr r7, [sp]
-  svc 0
-  mov r7, r12
-  bx lr
-  .size fpchain_walk_svc, . - fpchain_walk_svc
-  .popsection
-)");
-
 namespace fpchain::walk::arch {
 
 const Landmark Landmarks[] = {
