@@ -1,5 +1,5 @@
 // What scripts/demo profiles: a few seconds of sorting, JSON, regular
-// expressions and exceptions, which spend much of their time in the C library.
+// expressions and exceptions, with many calls into the C library.
 var seed = 1;
 
 function random(limit) {
@@ -21,7 +21,7 @@ function validate(order) {
 }
 
 var total = 0;
-for (var round = 0; round < 40; round++) {
+for (var round = 0; round < 160; round++) {
   var text = JSON.stringify(makeOrders(2000));
   var orders = JSON.parse(text.replace(/item-([a-z0-9]+)/g, "sku-$1"));
   orders.sort(function (a, b) { return a.cents - b.cents; });

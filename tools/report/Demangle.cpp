@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/Demangle/ItaniumDemangle.h"
 
 using namespace llvm;
 
@@ -62,6 +63,37 @@ static std::optional<std::string> demangleLegacyRust(StringRef Name) {
   return std::nullopt;
 }
 
+namespace {
+/// A C++ name can refer to its own parts, and so double with each few bytes.
+struct BoundedBuffer final : itanium_demangle::OutputBuffer {
+  static constexpr size_t MaxBytes = 4096;
+
+  bool isFull() const { return getCurrentPosition() > MaxBytes; }
+  void printLeft(const itanium_demangle::Node &N) override {
+    if (!isFull())
+      OutputBuffer::printLeft(N);
+  }
+  void printRight(const itanium_demangle::Node &N) override {
+    if (!isFull())
+      OutputBuffer::printRight(N);
+  }
+};
+} // namespace
+
+static std::string demangleCxx(const std::string &Name) {
+  ItaniumPartialDemangler Demangler;
+  if (Demangler.partialDemangle(Name.c_str()))
+    return Name;
+  BoundedBuffer Buffer;
+  std::unique_ptr<char, decltype(&free)> Text(
+      Demangler.finishDemangle(
+          static_cast<itanium_demangle::OutputBuffer *>(&Buffer)),
+      free);
+  if (!Buffer.isFull())
+    return Text.get();
+  return std::string(Text.get(), BoundedBuffer::MaxBytes) + "...";
+}
+
 std::string demangleSymbol(StringRef Name) {
   // LLVM's demanglers recurse, by as much as a frame for each byte.
   constexpr size_t MaxMangledBytes = 8192;
@@ -74,6 +106,8 @@ std::string demangleSymbol(StringRef Name) {
     return demangleSymbol(Name) + "@plt";
   if (std::optional<std::string> Rust = demangleLegacyRust(Name))
     return *Rust;
+  if (Name.starts_with("_Z"))
+    return demangleCxx(Name.str());
   std::string Result;
   return nonMicrosoftDemangle(Name, Result) ? Result : Name.str();
 }

@@ -16,7 +16,8 @@ void writeFolded(const Profile &P, const Event &E, raw_ostream &OS) {
     std::replace(Name.begin(), Name.end(), ';', ':');
   }
 
-  std::vector<MergedStack> Merged = mergeByName(P, E);
+  std::vector<MergedStack> Merged =
+      mergeByName(P, E, /*KeepThreadsApart=*/true);
   std::vector<Frame> Frames;
   for (size_t I = 0; I < Merged.size(); ++I) {
     if (I % 1024 == 0)

@@ -28,7 +28,8 @@ void Profile::expand(const Stack &S, std::vector<Frame> &Result) const {
         Result.push_back(F);
 }
 
-std::vector<MergedStack> mergeByName(const Profile &P, const Event &E) {
+std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
+                                     bool KeepThreadsApart) {
   std::vector<MergedStack> Merged;
   // A 128-bit digest stands in for the names, which would double the memory.
   DenseMap<std::pair<uint64_t, uint64_t>, uint32_t> Index;
@@ -36,7 +37,7 @@ std::vector<MergedStack> mergeByName(const Profile &P, const Event &E) {
   std::vector<uint32_t> Names;
   for (const Stack &S : E.Stacks) {
     P.expand(S, Frames);
-    Names.assign(1, S.ThreadName);
+    Names.assign(1, KeepThreadsApart ? S.ThreadName : 0);
     for (Frame F : Frames) {
       const Function &Fn = P.function(F);
       Names.push_back(Fn.Name * 2 + (Fn.Kind == Function::Kernel));

@@ -151,8 +151,9 @@ struct MergedStack {
   Cost Total;
 };
 
-/// Merges the stacks whose thread and function names agree; heaviest first.
-std::vector<MergedStack> mergeByName(const Profile &P, const Event &E);
+/// Merges the stacks whose function names agree; heaviest first.
+std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
+                                     bool KeepThreadsApart);
 
 } // namespace fpchain::report
 

@@ -145,7 +145,8 @@ void Summary::printFunctions() {
 void Summary::printStacks() {
   constexpr size_t LineWidth = 100, Indent = 9, InnerShown = 8, OuterShown = 4;
   OS << "\nHottest stacks, innermost frame first\n";
-  std::vector<MergedStack> Merged = mergeByName(P, E);
+  std::vector<MergedStack> Merged =
+      mergeByName(P, E, /*KeepThreadsApart=*/false);
   std::vector<Frame> Frames;
   for (const MergedStack &M : ArrayRef(Merged).take_front(Top)) {
     P.expand(*M.Example, Frames);

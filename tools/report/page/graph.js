@@ -4,7 +4,7 @@
 
 const ROW_PIXELS = 18;
 const MIN_BOX_PIXELS = 0.5;
-const MIN_TEXT_PIXELS = 24;
+const MIN_TEXT_PIXELS = 32;
 
 const byId = (id) => document.getElementById(id);
 const profile = JSON.parse(byId("profile").textContent);
@@ -141,6 +141,17 @@ function showTooltip(event) {
   tooltip.style.top = `${above < 0 ? event.clientY + 18 : above}px`;
 }
 
+/** Scrolls past the frames that nearly all stacks share, if they would fill the window. */
+function skipTrunk() {
+  let top = zoomed;
+  for (let next = top; next;) {
+    top = next;
+    next = top.children.find((child) => child.weight > 0.9 * zoomed.weight);
+  }
+  const view = byId("view");
+  view.scrollTop -= Math.max(0, top.depth * ROW_PIXELS - view.clientHeight * 0.6);
+}
+
 // The address holds the zoom and the search, so that Back and links work.
 function address(node) {
   return `#${new URLSearchParams({zoom: node.index, search: byId("search").value})}`;
@@ -199,3 +210,4 @@ addEventListener("keydown", keyPressed);
 addEventListener("hashchange", followAddress);
 addEventListener("resize", draw);
 followAddress();
+skipTrunk();

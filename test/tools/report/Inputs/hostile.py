@@ -3,9 +3,12 @@ import os
 
 from perfdata import Recording
 
+# Each parameter of this C++ function holds the one before it twice.
+DOUBLING = b"_Z1f1AIiE" + b"".join(b"S_IS%c_S%c_E" % (digit, digit)
+                                   for digit in b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 NAMES = [b"main", b"</script><script>window.hacked=1</script>", b"<img src=x onerror=hacked=1>",
          b"<!--<script>", b"a;b 12", b'"quote\\', b"\x1b[31m\xff\r.", b"{{profile}}",
-         "größe".encode(), b"operator[](int)"]
+         "größe".encode(), b"operator[](int)", DOUBLING]
 os.makedirs("tmp", exist_ok=True)
 with open("tmp/perf-1.map", "wb") as names:
     for index, name in enumerate(NAMES, 1):
