@@ -108,6 +108,20 @@ void arm::noteCalleePops(const Frame &F) {
   }
 }
 
+/// A Thumb-2 prologue aligns the stack in r4, where ghccc has an argument.
+static bool realignsInR4(const Frame &F) {
+  return F.Set == InstructionSet::Thumb2 && F.TRI.hasStackRealignment(F.MF);
+}
+
+/// So that r4 counts as live until realignInIP has made it so again.
+static void reserveR4(const Frame &F) {
+  MachineRegisterInfo &MRI = F.MF.getRegInfo();
+  MRI.reserveReg(F.I.R[4], &F.TRI);
+  for (MCRegister Reg : F.TRI.superregs_inclusive(F.I.R[4]))
+    for (MachineOperand &MO : MRI.reg_operands(Reg))
+      MO.setIsRenamable(false);
+}
+
 void arm::disguiseGHCFunction(const Frame &F) {
   MachineFunction &MF = F.MF;
   // Shrink-wrapping saw no register to save, and so no need for a frame.
@@ -118,9 +132,10 @@ void arm::disguiseGHCFunction(const Frame &F) {
   // Frame lowering expects a push in any frame.
   if (MF.getFrameInfo().hasStackObjects())
     F.markModified(F.I.LR);
+  if (realignsInR4(F))
+    reserveR4(F);
 }
 
-/// A Thumb-2 prologue aligns the stack in r4, where ghccc has an argument.
 static void realignInIP(const Frame &F) {
   const ISA &I = F.I;
   MachineBasicBlock &Entry = F.MF.front();
@@ -138,6 +153,6 @@ static void realignInIP(const Frame &F) {
 
 void arm::revealGHCFunction(const Frame &F) {
   F.MF.getFunction().setCallingConv(CallingConv::GHC);
-  if (F.Set == InstructionSet::Thumb2 && F.TRI.hasStackRealignment(F.MF))
+  if (realignsInR4(F))
     realignInIP(F);
 }
