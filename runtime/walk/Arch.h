@@ -36,6 +36,11 @@ bool isPadding(Span Gap);
 /// Tells the scanner what the instruction at its pc does.
 void decode(Scanner &S);
 
+/// Only ARM has these: C has no tables there, and glibc is no exception.
+/// The first guesses where the function that holds \p Pc starts, or gives 0.
+Word findPrologue(Span Code, Word Pc);
+bool followsCall(Span Code, Word Pc);
+
 /// Ends with an entry that has no pattern.
 extern const Landmark Landmarks[];
 

@@ -18,6 +18,7 @@ public:
     FromSp,
     FromFp,
     Leaf,         ///< As FromSp, with the return address in the link register.
+    Guessed,      ///< As FromSp, if it leads to a return address.
     Complex,      ///< Only FrameRules can say it.
     SignalReturn, ///< offset() leads from sp to the ucontext_t.
     FiberStart,

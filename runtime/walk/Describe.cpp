@@ -111,6 +111,17 @@ Rule ruleOf(const Landmark &L) {
   return Scanner(Code, Rules).run(S.Pc, S.Exact);
 }
 
+[[gnu::noinline]] Rule guessFromPrologue(Span Code, Site S, FrameRules &Rules) {
+  if constexpr (HasEhabi) {
+    Word Entry = arch::findPrologue(Code, S.Pc);
+    if (Entry && Scanner(Code, Rules).runPrologue(Entry))
+      if (Rule R = compress(Rules); R.kind() == Rule::FromSp)
+        return {Rule::Guessed, R.offset(), static_cast<int16_t>(R.returnSlot()),
+                static_cast<int16_t>(R.fpSlot())};
+  }
+  return Rule::Unknown;
+}
+
 /// The kernel starts a program or its loader here, with no caller.
 bool isNearEntry(const Object &O, Site S) {
   constexpr Word StartCodeBytes = 128;
@@ -162,6 +173,9 @@ Rule describe(const Object &O, Site S, FrameRules &Rules) {
     return followRecord(Found, Rules);
   }
   if (Result == Lookup::Absent) {
+    // What follows the last call of _start may be data that reads as a return.
+    if (O.IsProgram && !S.Exact && isNearEntry(O, S))
+      return Rule::Outermost;
     Scan Scanned = scan(Code, S, Rules);
     if (Scanned == Scan::Found)
       return compress(Rules);
@@ -177,7 +191,18 @@ Rule describe(const Object &O, Site S, FrameRules &Rules) {
     return Rule::Corrupt;
   if (CodeTable(O).linksRecordAt(S.instruction()))
     return followRecord(false, Rules);
-  return isNearEntry(O, S) ? Rule::Outermost : Rule::Unknown;
+  return isNearEntry(O, S) ? Rule::Outermost
+                           : guessFromPrologue(Code, S, Rules);
+}
+
+bool isReturnAddress(Word Pc) {
+  if constexpr (HasEhabi) {
+    Object O;
+    return findObject(Pc & ~arch::ModeBits, O) &&
+           (arch::followsCall(O.segmentAt(O.Code.Begin), Pc) ||
+            findLandmark(O.segmentAt(O.Code.Begin), Pc & ~arch::ModeBits));
+  }
+  return false;
 }
 
 Rule findFrameRules(Site S, FrameRules &Rules) {

@@ -31,8 +31,11 @@ struct KnownLibrary {
 Rule findRule(Site S, KnownLibrary &Library);
 
 /// The same with every register, and no cache. \p Rules is set if the result
-/// is FromSp, FromFp, Leaf or Complex.
+/// is of a kind up to Complex.
 Rule findFrameRules(Site S, FrameRules &Rules);
+
+/// Confirms what a Guessed rule has found.
+bool isReturnAddress(Word Pc);
 
 /// Describes code in an object. The fuzzer enters here.
 Rule describe(const Object &O, Site S, FrameRules &Rules);

@@ -9,16 +9,33 @@
 
 namespace fpchain::walk {
 
-Scan Scanner::run(Word Start, bool Exact) {
-  constexpr unsigned MaxPaths = 12, MaxInstructions = 600;
+constexpr unsigned MaxPaths = 12, MaxInstructions = 600;
+
+void Scanner::startPath(Word Start, unsigned Path) {
+  Frame.restart();
+  Pc = Start;
+  State = Running;
+  ItState = Assumption = 0;
+  Choices = Path * 0x9e3779b9;
+  CallSp = SymbolicFrame::Unknown;
+  SinceCall = MaxInstructions;
+}
+
+bool Scanner::runPrologue(Word Entry) {
   for (unsigned Path = 0; Path < MaxPaths; ++Path) {
-    Frame.restart();
-    Pc = Start;
-    State = Running;
-    ItState = Assumption = 0;
-    Choices = Path * 0x9e3779b9;
-    CallSp = SymbolicFrame::Unknown;
-    SinceCall = MaxInstructions;
+    startPath(Entry, Path);
+    for (unsigned I = 0; I < MaxInstructions && State == Running; ++I) {
+      arch::decode(*this);
+      if (!SinceCall)
+        return Frame.invert();
+    }
+  }
+  return false;
+}
+
+Scan Scanner::run(Word Start, bool Exact) {
+  for (unsigned Path = 0; Path < MaxPaths; ++Path) {
+    startPath(Start, Path);
     if (!Exact)
       noteCall();
     for (unsigned I = 0; I < MaxInstructions && State == Running; ++I) {

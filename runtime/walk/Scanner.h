@@ -20,6 +20,9 @@ public:
 
   Scan run(Word Start, bool Exact);
 
+  /// Finds the frame that the function at \p Entry has at its first call.
+  bool runPrologue(Word Entry);
+
   // The rest is for arch::decode.
 
   const Span Code;
@@ -45,6 +48,7 @@ public:
   void abandon() { State = Abandoned; }
 
 private:
+  void startPath(Word Start, unsigned Path);
   void noteCall();
   bool isSavedOnStack(Location Value);
 

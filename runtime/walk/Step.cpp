@@ -39,6 +39,7 @@ bool Walker::step(Rule R) {
   case Rule::FromSp:
   case Rule::FromFp:
   case Rule::Leaf:
+  case Rule::Guessed:
     return stepSimple(R);
   case Rule::Complex:
     return stepComplex();
@@ -68,6 +69,8 @@ bool Walker::stepSimple(Rule R) {
   } else if (Cfa % WordBytes || !Stack.read(Cfa + R.returnSlot(), Return)) {
     return end(FPCHAIN_END_CORRUPT);
   }
+  if (R.kind() == Rule::Guessed && !isReturnAddress(Return))
+    return end(FPCHAIN_END_UNKNOWN_CODE);
   // A slot below sp has been popped, and a copy may lack it.
   Word FpSlot = Cfa + R.fpSlot();
   if (R.fpSlot() && !Stack.read(FpSlot, CallerFp) &&

@@ -78,6 +78,21 @@ public:
     return true;
   }
 
+  /// Turns the state after a prologue into the rules that undo it.
+  bool invert() {
+    Location Sp = Rules.Columns[arch::Sp];
+    if (Sp.How != Location::RegisterPlus || Sp.Register != arch::Sp)
+      return false;
+    Rules.reset(Location::Unchanged);
+    Rules.Cfa = {Location::RegisterPlus, arch::Sp, -Sp.Offset};
+    for (unsigned I = 0; I < StoreCount; ++I)
+      if (Location Value = Stores[I].Value;
+          Value.How == Location::RegisterPlus && !Value.Offset)
+        Rules.Columns[Value.Register] = {Location::AtCfaPlus, 0,
+                                         Stores[I].Address.Offset};
+    return Rules.Columns[arch::ReturnColumn].How == Location::AtCfaPlus;
+  }
+
 private:
   static constexpr unsigned MaxStores = 32;
 

@@ -6,4 +6,4 @@ list(APPEND FPCHAIN_RUNTIME_SOURCES_x86_64 walk/arch/X86Code.cpp)
 list(APPEND FPCHAIN_RUNTIME_SOURCES_i386 walk/arch/X86Code.cpp)
 list(APPEND FPCHAIN_RUNTIME_SOURCES_aarch64 walk/arch/AArch64Code.cpp)
 list(APPEND FPCHAIN_RUNTIME_SOURCES_arm walk/arch/ArmCode.cpp
-  walk/arch/ArmSystemCall.S walk/Ehabi.cpp)
+  walk/arch/ArmPrologue.cpp walk/arch/ArmSystemCall.S walk/Ehabi.cpp)
