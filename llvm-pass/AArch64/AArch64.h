@@ -10,6 +10,7 @@ namespace fpchain::aarch64 {
 // AArch64Conventions.cpp
 void markGHCTailCalls(llvm::Function &F);
 void lowerGHCCalls(llvm::MachineFunction &MF, const ISA &I);
+void reserveWhatCalleesPop(llvm::MachineFunction &MF);
 void restoreBasePointer(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64InlineAsm.cpp
@@ -21,11 +22,15 @@ void allowFrameRegisterClobbers(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64Frames.cpp
 void countHiddenCalls(llvm::MachineFunction &MF, const ISA &I);
+void saveVectorsHighest(llvm::MachineFunction &MF);
 void describeReloadsInTime(llvm::MachineFunction &MF, const ISA &I);
 
 /// How far the CFA lies above x29, once the function has a prologue.
 std::optional<int64_t> distanceToCFA(const llvm::MachineFunction &MF,
                                      const ISA &I);
+
+// AArch64PointerAuth.cpp
+void authenticateWithEntrySP(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64Verifier.cpp
 void verify(const llvm::MachineFunction &MF, const ISA &I);

@@ -1,9 +1,11 @@
 // What LLVM's frames and their unwind tables need to hold at every instruction.
 #include "AArch64/AArch64.h"
+#include "Names.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Function.h"
 #include "llvm/MC/MCDwarf.h"
 
 using namespace llvm;
@@ -19,6 +21,25 @@ void aarch64::countHiddenCalls(MachineFunction &MF, const ISA &I) {
     for (const MachineInstr &MI : MBB)
       if (MI.getDesc().hasImplicitDefOfPhysReg(I.LR) && !MI.isReturn())
         return MF.getFrameInfo().setHasCalls(true);
+}
+
+/// preserve_all can save more than the 512 bytes that a pair of general
+/// registers reaches, and a record brings it 16 nearer. LLVM would let the
+/// offset wrap around. Vector pairs reach twice as far, so they go on top.
+void aarch64::saveVectorsHighest(MachineFunction &MF) {
+  CallingConv::ID Convention = MF.getFunction().getCallingConv();
+  if (Convention != CallingConv::PreserveAll &&
+      Convention != CallingConv::AnyReg)
+    return;
+  MachineRegisterInfo &MRI = MF.getRegInfo();
+  const TargetRegisterClass *Vectors =
+      registerClassNamed(*MRI.getTargetRegisterInfo(), "FPR128");
+  SmallVector<MCPhysReg, 64> Order;
+  for (bool Wanted : {true, false})
+    for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); *Reg; ++Reg)
+      if (Vectors->contains(*Reg) == Wanted)
+        Order.push_back(*Reg);
+  MRI.setCalleeSavedRegs(Order);
 }
 
 std::optional<int64_t> aarch64::distanceToCFA(const MachineFunction &MF,

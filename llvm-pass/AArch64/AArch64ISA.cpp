@@ -66,3 +66,19 @@ MachineInstrBuilder ISA::build(MachineBasicBlock &MBB,
   return BuildMI(MBB, Before, MBB.findDebugLoc(Before),
                  TM.getMCInstrInfo()->get(Opcode));
 }
+
+void ISA::addConstant(MachineBasicBlock &MBB,
+                      MachineBasicBlock::iterator Before, MCRegister To,
+                      MCRegister From, int64_t Amount) const {
+  int64_t Left = std::abs(Amount);
+  do {
+    unsigned Shift = Left > 0xfff ? 12 : 0;
+    int64_t Part = std::min<int64_t>(Left >> Shift, 0xfff);
+    build(MBB, Before, Amount < 0 ? Sub : Add)
+        .addDef(To)
+        .addReg(std::exchange(From, To))
+        .addImm(Part)
+        .addImm(Shift);
+    Left -= Part << Shift;
+  } while (Left);
+}

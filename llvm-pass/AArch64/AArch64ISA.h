@@ -33,6 +33,12 @@ struct ISA {
                                   llvm::MachineBasicBlock::iterator Before,
                                   unsigned Opcode) const;
 
+  /// To = From + Amount, in as many instructions as that takes.
+  void addConstant(llvm::MachineBasicBlock &MBB,
+                   llvm::MachineBasicBlock::iterator Before,
+                   llvm::MCRegister To, llvm::MCRegister From,
+                   int64_t Amount) const;
+
   const llvm::TargetMachine &TM;
   llvm::MCRegister FP, W29, LR, W30, SP, BasePointer;
   unsigned Add, Sub;

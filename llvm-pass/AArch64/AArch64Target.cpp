@@ -40,6 +40,7 @@ public:
 
   void afterSelection(MachineFunction &MF) override {
     lowerGHCCalls(MF, I);
+    reserveWhatCalleesPop(MF);
     countHiddenCalls(MF, I);
     // ghccc gets no prologue. preserve_none does, and saves only x29 and x30.
     Function &F = MF.getFunction();
@@ -54,6 +55,7 @@ public:
     Function &F = MF.getFunction();
     if (framesOf(F) == Frames::All)
       undoShrinkWrapping(MF);
+    saveVectorsHighest(MF);
     // Swift tags the saved x29 with bit 60, which ends a plain walk.
     SwiftTag = std::exchange(TM.Options.SwiftAsyncFramePointer,
                              SwiftAsyncFramePointerMode::Never);
@@ -70,6 +72,7 @@ public:
     TM.Options.SwiftAsyncFramePointer = SwiftTag;
     if (HadMinSize)
       MF.getFunction().addFnAttr(Attribute::MinSize);
+    authenticateWithEntrySP(MF, I);
     restoreBasePointer(MF, I);
     saveAroundBorrowingAsm(MF, I);
   }

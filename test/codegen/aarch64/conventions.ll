@@ -7,6 +7,7 @@
 ;--- good.ll
 declare ghccc void @next(i64, i64)
 declare preserve_nonecc void @wreck(ptr, ptr)
+declare tailcc void @pops([8 x i64], i64)
 declare i32 @__gxx_personality_v0(...)
 
 ; CHECK-LABEL: direct:
@@ -59,6 +60,25 @@ define void @base_pointer(i64 %size) {
   %fixed = alloca i64, align 64
   call preserve_nonecc void @wreck(ptr %variable, ptr %fixed)
   store volatile i64 1, ptr %fixed
+  ret void
+}
+
+; The callee pops 16 bytes, so nothing may be kept at [sp, #8].
+; CHECK-LABEL: popped:
+; CHECK-NOT:   [sp, #8]
+; CHECK:       sub sp, sp, #16
+define i64 @popped(i64 %a, i64 %b) {
+  call tailcc void @pops([8 x i64] zeroinitializer, i64 1)
+  %sum = add i64 %a, %b
+  ret i64 %sum
+}
+
+; CHECK-LABEL: saves_everything:
+; CHECK-DAG:   stp q{{[0-9]+}}, q{{[0-9]+}}, [sp, #5{{[0-9][0-9]}}]
+; CHECK-DAG:   stp x29, x30, [sp, #{{1?[0-9]?[0-9]}}]
+; CHECK:       add x29, sp
+define preserve_allcc void @saves_everything() {
+  call preserve_nonecc void @wreck(ptr null, ptr null)
   ret void
 }
 

@@ -25,6 +25,20 @@ define void @hardened() "sign-return-address"="non-leaf" "branch-target-enforcem
   ret void
 }
 
+; The signature was made with the stack pointer at entry.
+; CHECK-LABEL: signed_and_pops:
+; CHECK:       add sp, sp, #16
+; CHECK-DAG:   sub x16, sp, #16
+; CHECK-DAG:   mov x17, x30
+; CHECK:       {{autib1716|hint #14}}
+; CHECK-NEXT:  mov x30, x17
+; CHECK-NEXT:  .cfi_negate_ra_state
+; CHECK:       ret
+define tailcc void @signed_and_pops([8 x i64], i64) "sign-return-address"="non-leaf"
+    "sign-return-address-key"="b_key" {
+  ret void
+}
+
 ; minsize keeps the epilogue's directives, and nothing is outlined.
 ; CHECK-LABEL: small:
 ; CHECK:       stp x29, x30, [sp, #-16]!
