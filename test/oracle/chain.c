@@ -29,6 +29,21 @@ static const char *name_of(void *const *pcs, size_t index) {
   return oracle_name_at(pc);
 }
 
+static bool begins_with(const char *names, void *const *pcs, size_t index,
+                        size_t count) {
+  if (!*names)
+    return true;
+  if (index == count)
+    return false;
+  int length = strcspn(names, " ");
+  const char *rest = names + length + strspn(names + length, " ");
+  if (strncmp(names, "... ", 4) == 0)
+    return begins_with(rest, pcs, index, count) ||
+           begins_with(names, pcs, index + 1, count);
+  return matches(name_of(pcs, index), names, length) &&
+         begins_with(rest, pcs, index + 1, count);
+}
+
 static void check(const char *names, word pc, word sp, word fp, word r7) {
   if (!oracle_module_at(pc))
     oracle_load_program();
@@ -41,14 +56,7 @@ static void check(const char *names, word pc, word sp, word fp, word r7) {
                      ? oracle_walk_records(&sample, pcs, 1)
                      : oracle_walk_records(&sample, pcs, MAX_NAMES);
 
-  const char *name = names;
-  for (size_t i = 0; *name && i < count; i++) {
-    int length = strcspn(name, " ");
-    if (!matches(name_of(pcs, i), name, length))
-      break;
-    name += length + strspn(name + length, " ");
-  }
-  if (!*name)
+  if (begins_with(names, pcs, 0, count))
     return;
   fprintf(stderr, "chain: want %s\nchain: got ", names);
   for (size_t i = 0; i < count; i++)

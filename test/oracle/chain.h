@@ -17,8 +17,9 @@ extern "C" {
 #define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
 
 /* A sample at this call must begin with `names`: the calling function, then its
- * callers, separated by spaces. "*" matches any one function, and a C++
- * function matches its unqualified name. IR must not mark the call `tail`.
+ * callers, separated by spaces. "*" matches any one function and "..." any
+ * number. A C++ function matches its unqualified name. IR must not mark the
+ * call `tail`.
  */
 #ifdef __clang__
 __attribute__((not_tail_called))

@@ -44,6 +44,8 @@ def parse_arguments():
                         help="step the calls of oracle_run instead of main")
     parser.add_argument("--whole-program", action="store_true",
                         help="take every function of the executable as compiled code")
+    parser.add_argument("--links-late", action="append", default=[], metavar="FUNCTION",
+                        help="exempt a function from `linked`, but not from `unbroken`")
     parser.add_argument("--layout", help="the record layout of a stock ARM program")
     parser.add_argument("--list", choices=("functions", "addresses"),
                         help="also print the counts of each")
@@ -93,6 +95,9 @@ def step(options):
         sites = [json.loads(line) for line in output]
     if not any(site["code"] == "compiled" for site in sites):
         sys.exit("oracle: no compiled code was stepped; is the oracle linked in?")
+    for site in sites:
+        if site["function"] in options.links_late:
+            site["unlinked"] = 0
     return sorted(sites, key=lambda site: (site["file"], site["address"]))
 
 

@@ -89,7 +89,7 @@ CONVENTIONS = {
     "i386": [without_vectors(c) if c.tail_calls == "any" else c for c in COMMON] + [
         REGCALL,
         ghc("i32", 4),
-        dataclasses.replace(hipe("i32"), jumps_indirectly=False),
+        dataclasses.replace(hipe("i32"), jumps_indirectly=False, binds_lazily=False),
         Convention("coldcc"),
         without_vectors(Convention("x86_stdcallcc")),
         without_vectors(Convention("x86_fastcallcc")),
