@@ -75,7 +75,7 @@ define i64 @popped(i64 %a, i64 %b) {
 
 ; CHECK-LABEL: saves_everything:
 ; CHECK-DAG:   stp q{{[0-9]+}}, q{{[0-9]+}}, [sp, #5{{[0-9][0-9]}}]
-; CHECK-DAG:   stp x29, x30, [sp, #{{1?[0-9]?[0-9]}}]
+; CHECK-DAG:   stp x29, x30, [sp, #{{[12][0-9][0-9]}}]
 ; CHECK:       add x29, sp
 define preserve_allcc void @saves_everything() {
   call preserve_nonecc void @wreck(ptr null, ptr null)
