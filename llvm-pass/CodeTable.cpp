@@ -177,6 +177,16 @@ void CodeTableWriter::emitSymbols() {
       emitSymbol(Symbol, FPCHAIN_SYMBOL_DEFINED, F->getCallingConv());
     }
   }
+  // GHC declares other modules' functions as data, and calls them.
+  for (const GlobalVariable &Symbol : M->globals())
+    for (const Use &U : Symbol.uses())
+      if (const auto *Call = dyn_cast<CallBase>(U.getUser());
+          Call && Call->isCallee(&U) && Symbol.isDeclaration() &&
+          framesOf(*Call->getFunction()) != Frames::Off &&
+          T.changesConventionOf(*Call)) {
+        emitSymbol(Symbol, FPCHAIN_SYMBOL_REFERENCED, Call->getCallingConv());
+        break;
+      }
 }
 
 void fpchain::emitCodeTable(AsmPrinter &Printer, const Target &T) {

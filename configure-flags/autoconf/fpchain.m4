@@ -52,7 +52,7 @@ fi
 if test $FPCHAIN_FRAMES != no; then
   : "${FPCHAIN:=fpchain}"
   fpchain_bin=`"$FPCHAIN" config --prefix`/bin/ ||
-    AC_MSG_ERROR([cannot run '$FPCHAIN'; put it on PATH or set FPCHAIN])
+    AC_MSG_ERROR([cannot run '$FPCHAIN'; put it on PATH or set FPCHAIN], [1])
   # A blank in CC cannot be quoted.
   case $fpchain_bin in
     *" "*)

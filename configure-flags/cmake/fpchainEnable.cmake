@@ -48,8 +48,8 @@ function(_fpchain_targets_under result directory)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Sets `compiler`, `is_driver` and `problem`, which is empty if the compiler of
-# the target's directory can load the plugin.
+# Sets `compiler`, and `problem`, which is empty if that compiler of the
+# target's directory can load the plugin.
 function(_fpchain_try_compiler target language)
   get_target_property(directory ${target} BINARY_DIR)
   foreach(part "" _ARG1 _ID _VERSION)
@@ -58,7 +58,6 @@ function(_fpchain_try_compiler target language)
   endforeach()
   separate_arguments(compiler_ARG1)
   list(APPEND compiler ${compiler_ARG1})
-  string(REGEX MATCH "fpchain-c[c+][^/]*$" is_driver "${compiler}")
 
   get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
   get_property(is_in_build GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD)
@@ -75,7 +74,7 @@ function(_fpchain_try_compiler target language)
       string(STRIP "${errors} (${status})" problem)
     endif()
   endif()
-  foreach(name compiler is_driver problem)
+  foreach(name compiler problem)
     set(${name} "${${name}}" PARENT_SCOPE)
   endforeach()
 endfunction()
@@ -120,11 +119,6 @@ function(_fpchain_apply target)
       # would skip the sampler and the link check, so let it stop at the flag.
       target_link_options(${target} PRIVATE
         "$<$<LINK_LANGUAGE:${language}>:--fpchain-needs-clang-22-to-link>")
-    elseif(is_driver)
-      foreach(flag IN LISTS flags)
-        target_link_options(${target} PRIVATE
-          "$<$<LINK_LANGUAGE:${language}>:${flag}>")
-      endforeach()
     elseif(NOT problem)
       set(driver "${prefix}/bin/fpchain-cc")
       _fpchain_prepend(${target} ${language}_LINKER_LAUNCHER

@@ -4,7 +4,7 @@ execute_process(COMMAND "${FPCHAIN_CLANG}" -print-target-triple
 string(REGEX MATCH "^[0-9]+" llvm_major "${FPCHAIN_LLVM_VERSION}")
 
 add_library(fpchain-driver STATIC
-  Invocation.cpp Settings.cpp System.cpp Target.cpp)
+  Ccache.cpp Invocation.cpp Settings.cpp System.cpp Target.cpp)
 target_include_directories(fpchain-driver PUBLIC ..
   "${PROJECT_SOURCE_DIR}/runtime/include")
 target_compile_options(fpchain-driver PRIVATE -fno-exceptions)
@@ -33,14 +33,21 @@ foreach(program fpchain-cc fpchain-c++ fpchain-ld)
     -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endforeach()
 
-configure_file(ccache.h "${private}/ccache.h" COPYONLY)
+configure_file(ccache-key.h "${private}/ccache-key.h" COPYONLY)
 file(MAKE_DIRECTORY "${private}/include")
 foreach(name fpchain.h fpchain)
   file(CREATE_LINK ../../../include/${name} "${private}/include/${name}"
     SYMBOLIC)
 endforeach()
 
+# For configure scripts that know a compiler by how its name begins, as OCaml's.
+set(bin "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+file(MAKE_DIRECTORY "${bin}")
+file(CREATE_LINK fpchain-cc "${bin}/clang-fpchain" SYMBOLIC)
+file(CREATE_LINK fpchain-c++ "${bin}/clang++-fpchain" SYMBOLIC)
+
 install(TARGETS fpchain-cc fpchain-c++ DESTINATION bin)
+install(FILES "${bin}/clang-fpchain" "${bin}/clang++-fpchain" DESTINATION bin)
 install(TARGETS fpchain-ld DESTINATION lib/fpchain)
-install(FILES ccache.h DESTINATION lib/fpchain)
+install(FILES ccache-key.h DESTINATION lib/fpchain)
 install(DIRECTORY "${private}/include" DESTINATION lib/fpchain)

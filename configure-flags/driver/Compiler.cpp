@@ -1,10 +1,10 @@
 // fpchain-cc and fpchain-c++: clang, with the plugin loaded and with
 // fpchain-ld for a linker.
+#include "Ccache.h"
 #include "Invocation.h"
 
 #include <cstdio>
 #include <cstdlib>
-#include <sys/stat.h>
 
 using namespace fpchain::driver;
 
@@ -58,34 +58,6 @@ static Arguments findCompiler(const Invocation &I, bool IsCXX) {
   return {Clang, "--driver-mode=g++"};
 }
 
-/// ccache sees neither FPCHAIN_FLAGS nor the plugin; ccache.h says how they get
-/// into its hash. It sets CCACHE_DISABLE for the compiler that it runs.
-static Arguments ccacheFlags(const Invocation &I, const std::string &Prefix,
-                             const std::string &Plugin) {
-  // A ccache that we launch sees every flag, and hashes what -fplugin names.
-  if (!I.Launched.empty())
-    return {"-fplugin=" + Plugin};
-  if (!std::getenv("CCACHE_DISABLE"))
-    return {};
-  Arguments Flags = {"-include", Prefix + "/lib/fpchain/ccache.h"};
-  if (!I.OnlyPreprocesses)
-    return Flags;
-  std::string Key;
-  for (const std::string &File : {Plugin, findClang()}) {
-    struct stat Status = {};
-    stat(File.c_str(), &Status);
-    for (long long Field :
-         {Status.st_size, Status.st_mtim.tv_sec, Status.st_mtim.tv_nsec})
-      Key += std::to_string(Field) + ' ';
-  }
-  // In decimal, so that it needs no quoting.
-  for (unsigned char C : environment("FPCHAIN_FLAGS") + '\n' +
-                             environment("FPCHAIN_PLUGIN_FLAGS"))
-    Key += std::to_string(C) + '.';
-  Flags.push_back("-DFPCHAIN_CCACHE_KEY=\"fpchain " + Key + '"');
-  return Flags;
-}
-
 /// clang knows its subcommands, like -cc1, by the first argument.
 [[noreturn]] static void runSubcommand(const std::string &Clang,
                                        const Invocation &I,
@@ -101,7 +73,7 @@ static Arguments ccacheFlags(const Invocation &I, const std::string &Prefix,
   execute(Command);
 }
 
-static Arguments addedFlags(Invocation &I, const std::string &Prefix,
+static Arguments addedFlags(const Invocation &I, const std::string &Prefix,
                             const std::string &Plugin) {
   Arguments Flags = {"--start-no-unused-arguments", "-fpass-plugin=" + Plugin};
   append(Flags, I.Own.clangFlags());
@@ -110,10 +82,9 @@ static Arguments addedFlags(Invocation &I, const std::string &Prefix,
   append(Flags, {"-isystem", Prefix + "/lib/fpchain/include",
                  "--ld-path=" + Prefix + "/lib/fpchain/fpchain-ld"});
   append(Flags, ccacheFlags(I, Prefix, Plugin));
-  if (I.UsesLTO && I.UseLinker.empty() && I.LinkerPath.empty()) {
-    I.UseLinker = "lld";
+  // So that clang spells the options of LTO for lld.
+  if (I.UsesLTO && !I.choosesLinker())
     Flags.emplace_back("-fuse-ld=lld");
-  }
   Flags.emplace_back("--end-no-unused-arguments");
   return Flags;
 }

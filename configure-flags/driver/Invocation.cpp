@@ -59,6 +59,8 @@ static void noteOption(Invocation &I, const std::string &Arg) {
 }
 
 Invocation::Invocation(const Arguments &Args) {
+  // The launched program's own arguments must follow it directly.
+  Arguments BeforeLaunch;
   for (auto Next = Args.begin(); Next != Args.end();) {
     auto First = Next++;
     const std::string &Arg = *First;
@@ -69,6 +71,15 @@ Invocation::Invocation(const Arguments &Args) {
     }
     if (Arg == "--launch") {
       Launched = *Next++;
+      BeforeLaunch.swap(ClangArgs);
+      continue;
+    }
+    // One driver has launched another, and has taken its flags out.
+    if (startsWith(Arg, "--ld-path=") && endsWith(Arg, "/fpchain-ld")) {
+      for (const std::string &Outer :
+           splitArguments(environment(InvocationVariable)))
+        if (!Own.parse(Outer) && startsWith(Outer, "--ld-path="))
+          noteOption(*this, Outer);
       continue;
     }
     if (Own.parse(Arg) || loadsOurPlugin(Arg))
@@ -79,6 +90,7 @@ Invocation::Invocation(const Arguments &Args) {
     if (changesSearch(Arg))
       SearchArgs.insert(SearchArgs.end(), First, Next);
   }
+  append(ClangArgs, BeforeLaunch);
   if (!Own.Error.empty())
     die(Own.Error);
 }

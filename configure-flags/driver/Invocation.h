@@ -18,6 +18,7 @@ struct Invocation {
 
   /// The arguments that rebuild all that fpchain-ld needs of this object.
   Arguments forLinker() const;
+  bool choosesLinker() const { return !(UseLinker + LinkerPath).empty(); }
   Target target() const { return {Triple, Width}; }
 
   Settings Own;

@@ -50,9 +50,28 @@ static std::string findLinker(const Invocation &I) {
   return Found;
 }
 
+/// Empty if the link compiles nothing.
+static std::string findLTOCause(const Arguments &Args, const Findings &Found) {
+  if (!Found.Bitcode.empty())
+    return "the LLVM bitcode in " + Found.Bitcode;
+  // Then an ordinary object may hold bitcode too.
+  for (const std::string &Arg : Args)
+    if (startsWith(Arg, "-plugin-opt=") || Arg == "--fat-lto-objects" ||
+        startsWith(baseName(Arg), "LLVMgold"))
+      return "-flto";
+  return "";
+}
+
+/// For a link that was written for GNU ld, and has lld only for our sake.
+static void imitateGNULinker(Arguments &Args, const Invocation &I) {
+  Args.insert(Args.begin(), "--undefined-version");
+  if (I.target().isHost() && I.SearchArgs.empty())
+    Args.emplace_back("-L/usr/local/lib");
+}
+
 /// Only lld can load the plugin; LLVMgold would compile bitcode without it.
 static std::string findLinkerForLTO(Invocation I, const std::string &Cause) {
-  if (I.UseLinker.empty() && I.LinkerPath.empty())
+  if (!I.choosesLinker())
     I.UseLinker = "lld";
   std::string Linker = findLinker(I);
   if (realPath(Linker) != realPath(ownLLD()) &&
@@ -134,14 +153,7 @@ int main(int argc, char **argv) {
         " is missing); install the package " + T.package() +
         " or pass one with --sysroot");
 
-  std::string LTOCause;
-  if (!In.Found.Bitcode.empty())
-    LTOCause = "the LLVM bitcode in " + In.Found.Bitcode;
-  else if (has(Args, "--fat-lto-objects") ||
-           std::any_of(Args.begin(), Args.end(), [](const std::string &Arg) {
-             return contains(baseName(Arg), "LLVMgold");
-           }))
-    LTOCause = "-flto";
+  std::string LTOCause = findLTOCause(Args, In.Found);
   bool UsesLTO = !LTOCause.empty();
   std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause) : findLinker(I);
   // lld loads a plugin only when it meets bitcode, which it may where the scan
@@ -150,6 +162,8 @@ int main(int argc, char **argv) {
     Args.push_back("--load-pass-plugin=" + findPlugin(Prefix));
     I.Own.exportPluginFlags();
   }
+  if (UsesLTO && !I.choosesLinker())
+    imitateGNULinker(Args, I);
   addRuntime(Args, I, In, Prefix);
 
   Args.insert(Args.begin(), Linker);

@@ -10,6 +10,8 @@ using namespace fpchain::driver;
 using std::string_view;
 
 static constexpr string_view RuntimePrefix = "fpchain_";
+static constexpr string_view BitcodeMagic = "BC\xc0\xde";
+static constexpr string_view WrapperMagic = "\xde\xc0\x17\x0b";
 
 /// Empty if any of it lies outside \p Data.
 static string_view slice(string_view Data, uint64_t Offset, uint64_t Size) {
@@ -83,14 +85,33 @@ static void scanELF(string_view Data, Findings &Found) {
   }
 }
 
+/// Whether a string table of a bitcode file has a name of the runtime's. Each
+/// block at the top level opens with two words: its kind, and its length.
+static bool bitcodeMentionsRuntime(string_view Data) {
+  constexpr unsigned EnterBlock = 1, StringTableBlock = 23;
+  for (uint64_t At = BitcodeMagic.size(); At < Data.size();) {
+    auto Opening = load<uint32_t>(Data, At);
+    uint64_t Bytes = load<uint32_t>(Data, At + 4) * uint64_t{4};
+    if ((Opening & 3) != EnterBlock)
+      break;
+    if ((Opening >> 2 & 0xff) == StringTableBlock &&
+        mentionsRuntime(slice(Data, At + 8, Bytes)))
+      return true;
+    At += 8 + Bytes;
+  }
+  return false;
+}
+
 bool fpchain::driver::scanObject(const std::string &Name, string_view Data,
                                  Findings &Found) {
-  constexpr string_view Bitcode = "BC\xc0\xde", Wrapped = "\xde\xc0\x17\x0b";
-  if (startsWith(Data, Bitcode) || startsWith(Data, Wrapped)) {
+  constexpr size_t WrappedOffsetField = 8;
+  if (startsWith(Data, WrapperMagic))
+    Data.remove_prefix(std::min<size_t>(
+        load<uint32_t>(Data, WrappedOffsetField), Data.size()));
+  if (startsWith(Data, BitcodeMagic)) {
     if (Found.Bitcode.empty())
       Found.Bitcode = Name;
-    // Symbol names are plain bytes in bitcode's string table.
-    Found.UsesRuntime = Found.UsesRuntime || mentionsRuntime(Data);
+    Found.UsesRuntime |= bitcodeMentionsRuntime(Data);
     return true;
   }
   if (!startsWith(Data, ELFMAG))

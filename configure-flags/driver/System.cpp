@@ -86,7 +86,7 @@ std::string folderAboveSelf(unsigned Levels) {
   return Folder;
 }
 
-static std::optional<std::string> readFile(const std::string &Path) {
+std::optional<std::string> readFile(const std::string &Path) {
   int File = open(Path.c_str(), O_RDONLY | O_CLOEXEC);
   if (File < 0)
     return std::nullopt;

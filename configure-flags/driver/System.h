@@ -47,6 +47,7 @@ void report(const char *Kind, const std::string &Message);
 std::string environment(const char *Name);
 
 bool exists(const std::string &Path);
+std::optional<std::string> readFile(const std::string &Path);
 bool isProgram(const std::string &Path);
 std::string baseName(const std::string &Path);
 /// Ends in a slash, or is empty.

@@ -6,5 +6,8 @@
  * off. ccache then hashes the preprocessor's output, and the key is in there.
  */
 #ifdef FPCHAIN_CCACHE_KEY
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpedantic"
 #ident FPCHAIN_CCACHE_KEY
+#pragma clang diagnostic pop
 #endif
