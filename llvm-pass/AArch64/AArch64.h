@@ -22,6 +22,8 @@ void allowFrameRegisterClobbers(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64Frames.cpp
 void countHiddenCalls(llvm::MachineFunction &MF, const ISA &I);
+void linkBeforeScalableProbes(llvm::MachineFunction &MF);
+bool hasScalableObjects(const llvm::MachineFunction &MF);
 void saveVectorsHighest(llvm::MachineFunction &MF);
 void describeReloadsInTime(llvm::MachineFunction &MF, const ISA &I);
 

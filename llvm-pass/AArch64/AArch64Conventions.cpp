@@ -235,10 +235,7 @@ void aarch64::restoreBasePointer(MachineFunction &MF, const ISA &I) {
       }
   if (!Passed && Calls.empty())
     return;
-  bool Scalable = any_of(seq(MFI.getObjectIndexEnd()), [&](int Index) {
-    return MFI.hasScalableStackID(Index);
-  });
-  if (Passed || Scalable)
+  if (Passed || hasScalableObjects(MF))
     return refuse(MF.getFunction(),
                   "needs x19 to address a frame of variable size, and uses a "
                   "calling convention that takes x19; move the allocation to "

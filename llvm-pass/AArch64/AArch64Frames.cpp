@@ -1,6 +1,7 @@
 // What LLVM's frames and their unwind tables need to hold at every instruction.
 #include "AArch64/AArch64.h"
 #include "Names.h"
+#include "Policy.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -12,8 +13,8 @@ using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::aarch64;
 
-/// A TLS descriptor or a sanitizer's check is a pseudo-instruction that becomes
-/// a call. It writes x30, but LLVM would still take the function for a leaf.
+/// A TLS descriptor, a sanitizer's check and the saving of SME state are calls
+/// and write x30, but LLVM would still take the function for a leaf.
 void aarch64::countHiddenCalls(MachineFunction &MF, const ISA &I) {
   if (MF.getFrameInfo().hasCalls())
     return;
@@ -21,6 +22,26 @@ void aarch64::countHiddenCalls(MachineFunction &MF, const ISA &I) {
     for (const MachineInstr &MI : MBB)
       if (MI.getDesc().hasImplicitDefOfPhysReg(I.LR) && !MI.isReturn())
         return MF.getFrameInfo().setHasCalls(true);
+}
+
+/// After a loop that probes a scalable area, LLVM's directives for a frame with
+/// no record are invalid. Those that go by x29 are right.
+void aarch64::linkBeforeScalableProbes(MachineFunction &MF) {
+  Function &F = MF.getFunction();
+  if (!F.hasFnAttribute("probe-stack"))
+    return;
+  // A function that takes or returns such a vector saves others.
+  bool Saves = F.getCallingConv() == CallingConv::AArch64_SVE_VectorCall ||
+               any_of(F.getFunctionType()->subtypes(),
+                      [](const Type *T) { return T->isScalableTy(); });
+  if (Saves || hasScalableObjects(MF))
+    strengthen(F, Frames::All, "it probes the stack for scalable vectors");
+}
+
+bool aarch64::hasScalableObjects(const MachineFunction &MF) {
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return any_of(seq(MFI.getObjectIndexEnd()),
+                [&](int Index) { return MFI.hasScalableStackID(Index); });
 }
 
 /// preserve_all can save more than the 512 bytes that a pair of general

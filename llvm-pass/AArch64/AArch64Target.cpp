@@ -41,7 +41,6 @@ public:
   void afterSelection(MachineFunction &MF) override {
     lowerGHCCalls(MF, I);
     reserveWhatCalleesPop(MF);
-    countHiddenCalls(MF, I);
     // ghccc gets no prologue. preserve_none does, and saves only x29 and x30.
     Function &F = MF.getFunction();
     if (F.getCallingConv() == CallingConv::GHC) {
@@ -53,6 +52,8 @@ public:
 
   void beforeLayout(MachineFunction &MF) override {
     Function &F = MF.getFunction();
+    countHiddenCalls(MF, I);
+    linkBeforeScalableProbes(MF);
     if (framesOf(F) == Frames::All)
       undoShrinkWrapping(MF);
     saveVectorsHighest(MF);

@@ -58,21 +58,17 @@ private:
 
 bool State::meet(const State &Other) {
   bool Changed = false;
-  auto Keep = [&](auto &Mine, const auto &Theirs, auto Otherwise) {
-    if (Mine != Theirs && Mine != Otherwise) {
-      Mine = Otherwise;
+  if (FP != Other.FP || (FP != Callers && SavedFP != Other.SavedFP))
+    Changed = std::exchange(FP, Mixed) != Mixed;
+  for (bool State::*Fact :
+       {&State::WasLinked, &State::Stashed, &State::HasReturnAddress})
+    if (!(Other.*Fact))
+      Changed |= std::exchange(this->*Fact, false);
+  for (Place State::*Fact : {&State::SP, &State::SavedFP, &State::SavedLR})
+    if (this->*Fact && this->*Fact != Other.*Fact) {
+      (this->*Fact).reset();
       Changed = true;
     }
-  };
-  Keep(FP, Other.FP, Mixed);
-  if (FP != Callers && SavedFP != Other.SavedFP)
-    Changed |= std::exchange(FP, Mixed) != Mixed;
-  Keep(WasLinked, Other.WasLinked, false);
-  Keep(Stashed, Other.Stashed, false);
-  Keep(HasReturnAddress, Other.HasReturnAddress, false);
-  Keep(SP, Other.SP, Place());
-  Keep(SavedFP, Other.SavedFP, Place());
-  Keep(SavedLR, Other.SavedLR, Place());
   return Changed;
 }
 
@@ -163,6 +159,10 @@ const char *Verifier::writeFP(State &S, const MachineInstr &MI,
     S.FP = State::Borrowed;
     return nullptr;
   }
+  // The hardening's mask is all ones, except on a path that never retires.
+  if (I.nameOf(MI) == "ANDXrs" && MI.getOperand(1).getReg() == I.FP &&
+      MF.getFunction().hasFnAttribute(Attribute::SpeculativeLoadHardening))
+    return nullptr;
   if (S.FP == State::Callers && I.addendOf(MI) &&
       MI.getOperand(1).getReg() == I.SP) {
     Place Record = sumOf(S, MI);

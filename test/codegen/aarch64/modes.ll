@@ -77,3 +77,11 @@ define void @caller() {
   call void @use(ptr null)
   ret void
 }
+
+; So is the saving of a caller's ZA.
+; TLS-LABEL:   new_za:
+; TLS:         mov x29, sp
+; TLS:         bl __arm_tpidr2_save
+define void @new_za() "aarch64_new_za" "target-features"="+sme" {
+  ret void
+}
