@@ -3,7 +3,6 @@
 #include "InlineAsm.h"
 #include "Policy.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -79,7 +78,6 @@ static void hideJumpBuffer(CallBase &Jump) {
 }
 
 void fpchain::prepareFunction(Function &F, const Target &T) {
-  SmallSetVector<BasicBlock *, 4> Pads;
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
     if (!Call)
@@ -95,10 +93,11 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
     strengthen(F, Frames::Calls,
                "a callee may move the stack pointer, from which its frame "
                "could then not be found");
-    if (auto *Invoke = dyn_cast<InvokeInst>(Call))
-      Pads.insert(Invoke->getUnwindDest());
+    if (isa<InvokeInst>(Call))
+      F.addFnAttr(PadsRestoreAttribute);
   }
-  for (BasicBlock *Pad : Pads)
-    if (Pad->isLandingPad())
-      restoreStackPointerIn(*Pad);
+  if (F.hasFnAttribute(PadsRestoreAttribute))
+    for (BasicBlock &BB : F)
+      if (BB.isLandingPad() && !pred_empty(&BB))
+        restoreStackPointerIn(BB);
 }

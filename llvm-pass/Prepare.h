@@ -6,6 +6,9 @@
 
 namespace fpchain {
 
+/// Set on a function whose landing pads all restore the stack pointer.
+constexpr llvm::StringLiteral PadsRestoreAttribute = "fpchain-pads-restore-sp";
+
 void prepareModule(llvm::Module &M, Target &T);
 void prepareFunction(llvm::Function &F, const Target &T);
 

@@ -1,5 +1,6 @@
 #include "X86/X86Frames.h"
 #include "Diagnostics.h"
+#include "Policy.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -22,6 +23,40 @@ void x86::alignForVectorSaves(MachineFunction &MF) {
   for (unsigned Reg : Saved.set_bits())
     MF.getFrameInfo().ensureMaxAlignment(
         TRI.getSpillAlign(*TRI.getMinimalPhysRegClass(Reg)));
+}
+
+void x86::PoppingCalls::collect(MachineFunction &MF) {
+  Calls.clear();
+  if (framesOf(MF.getFunction()) != Frames::Reserve)
+    return;
+  unsigned EndsCall =
+      MF.getSubtarget().getInstrInfo()->getCallFrameDestroyOpcode();
+  for (MachineBasicBlock &MBB : MF) {
+    MachineInstr *Call = nullptr;
+    for (MachineInstr &MI : MBB)
+      if (MI.isCall())
+        Call = &MI;
+      else if (Call && MI.getOpcode() == EndsCall && MI.getOperand(1).getImm())
+        Calls.emplace_back(Call, MI.getOperand(1).getImm());
+  }
+}
+
+void x86::PoppingCalls::describe(MachineFunction &MF, const ISA &I) {
+  const TargetFrameLowering &TFL = *MF.getSubtarget().getFrameLowering();
+  if (Calls.empty() || TFL.hasFP(MF) || !TFL.hasReservedCallFrame(MF))
+    return;
+  for (auto [Call, Bytes] : Calls) {
+    MachineBasicBlock &MBB = *Call->getParent();
+    auto Next = std::next(MachineBasicBlock::iterator(Call));
+    I.addCFI(MBB, Next,
+             MCCFIInstruction::createAdjustCfaOffset(nullptr, -Bytes));
+    // An epilogue may have absorbed the adjustment, and states its own offset.
+    if (Next != MBB.end() && !Next->getFlag(MachineInstr::FrameDestroy) &&
+        (Next->getOpcode() == I.SubImmediate || Next->getOpcode() == I.Lea) &&
+        Next->getOperand(0).getReg() == I.SP)
+      I.addCFI(MBB, std::next(Next),
+               MCCFIInstruction::createAdjustCfaOffset(nullptr, Bytes));
+  }
 }
 
 void x86::untagAsyncRecord(MachineFunction &MF, const ISA &I) {

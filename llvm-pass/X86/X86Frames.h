@@ -11,6 +11,18 @@ namespace fpchain::x86 {
 /// addresses locals wrongly between the pushes.
 void alignForVectorSaves(llvm::MachineFunction &MF);
 
+/// Where a callee pops its arguments and the caller takes the space back at
+/// once, the unwind table misses the instruction in between. It matters without
+/// a record, and the amounts are known only before frame layout.
+class PoppingCalls {
+public:
+  void collect(llvm::MachineFunction &MF);
+  void describe(llvm::MachineFunction &MF, const ISA &I);
+
+private:
+  llvm::SmallVector<std::pair<llvm::MachineInstr *, int64_t>> Calls;
+};
+
 /// After frame layout. Swift sets bit 60 of the saved frame pointer in async
 /// functions, which ends a plain walk.
 void untagAsyncRecord(llvm::MachineFunction &MF, const ISA &I);

@@ -1,11 +1,13 @@
 #include "X86/X86TailCalls.h"
 #include "Diagnostics.h"
 #include "Policy.h"
+#include "Prepare.h"
 #include "Target.h"
 
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/MC/MCDwarf.h"
 
 using namespace llvm;
 using namespace fpchain;
@@ -62,6 +64,17 @@ void x86::checkTailCalls(MachineFunction &MF, const ISA &I) {
                  "has a musttail call that LLVM 22 cannot lower correctly");
     }
   }
+}
+
+void x86::keepArgumentsOnUnwind(MachineFunction &MF) {
+  if (!MF.getFunction().hasFnAttribute(PadsRestoreAttribute))
+    return;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : make_early_inc_range(MBB))
+      if (MI.isCFIInstruction() &&
+          MF.getFrameInstructions()[MI.getOperand(0).getCFIIndex()]
+                  .getOperation() == MCCFIInstruction::OpGnuArgsSize)
+        MI.eraseFromParent();
 }
 
 bool x86::receivesErrorCode(const Function &F) {

@@ -24,6 +24,11 @@ void checkTailCalls(llvm::MachineFunction &MF, const ISA &I);
 /// at or above it. An interrupt handler's padding is used in the same way.
 void copyReturnAddress(llvm::MachineFunction &MF, const ISA &I);
 
+/// After frame layout. On the way to a landing pad the unwinder pops what the
+/// invoke pushed. A tail call may have popped some of it already, and the stack
+/// pointer would then stand among the locals until the pad restores it.
+void keepArgumentsOnUnwind(llvm::MachineFunction &MF);
+
 /// Whether an error code lies between the stack pointer and the return address
 /// on entry.
 bool receivesErrorCode(const llvm::Function &F);

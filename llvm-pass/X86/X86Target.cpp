@@ -52,12 +52,15 @@ public:
 
   void beforeLayout(MachineFunction &MF) override {
     alignForVectorSaves(MF);
+    Popping.collect(MF);
     Lender.beforeLayout(MF);
     Opt.beforeLayout(MF);
   }
 
   void afterLayout(MachineFunction &MF) override {
     Lender.afterLayout();
+    Popping.describe(MF, I);
+    keepArgumentsOnUnwind(MF);
     untagAsyncRecord(MF, I);
     copyReturnAddress(MF, I);
     renameHiPEStackCheck(MF, I);
@@ -82,6 +85,7 @@ public:
 private:
   ISA I;
   AsmLender Lender;
+  PoppingCalls Popping;
   Optimizer Opt;
 };
 } // namespace

@@ -46,3 +46,21 @@ define void @enters() {
   call void @plain()
   ret void
 }
+
+; The unwinder is not told to pop the arguments; the pad reloads rsp instead.
+; CHECK-LABEL: catches:
+; CHECK-NOT:   .cfi_escape 0x2e
+; CHECK:       callq wide
+; CHECK:       # %pad
+; CHECK:       movq %{{r[a-z0-9]+}}, %rsp
+declare i32 @personality(...)
+define void @catches() personality ptr @personality {
+  invoke tailcc void @wide(i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7, i64 8, i64 9, i64 10)
+      to label %done unwind label %pad
+pad:
+  %caught = landingpad {ptr, i32} catch ptr null
+  call void @plain()
+  br label %done
+done:
+  ret void
+}

@@ -13,6 +13,7 @@
 // RUN: %{i386-cc} -O2 && %{oracle} plain=linked tables=exact -- %t
 // RUN: %{i386-cc} -O2 --frames=calls && %{oracle} plain=unbroken tables=exact -- %t
 // RUN: %{i386-cc} -O2 --frames=reserve && %{oracle} tables=exact -- %t
+// RUN: %{i386-cc} -O2 --frames=reserve -mllvm -no-x86-call-frame-opt && %{oracle} tables=exact -- %t
 
 #include "chain.h"
 #include <stdarg.h>
