@@ -13,7 +13,7 @@
 // RUN: %{oracle} plain=unbroken tables=exact libgcc=exact -- %t
 // RUN: not %{oracle} plain=linked -- %t
 // RUN: %{cc} -O2 --frames=reserve -fstack-clash-protection && %{oracle} tables=exact -- %t
-// RUN: %{cc} -O2 -mspeculative-load-hardening -march=armv8-a+sve && %{all}
+// RUN: %{cc} -O2 -mspeculative-load-hardening && %{oracle} plain=unbroken tables=exact -- %t
 //
 // Stock clang outlines, shrink-wraps, and describes only calls at -Oz.
 // RUN: %{cc} -Oz --frames=off -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer

@@ -245,7 +245,9 @@ class Program:
             if self.indirect_hop:
                 callee = self.opaque(body, "ptr", callee)
             how = {"call": "notail call", "tail": "tail call"}.get(self.hop, "musttail call")
-            available = {value[:2]: name for name, value in parameters}
+            # One with an attribute comes last, so that it is the one to be passed on.
+            available = {value[:2]: name
+                         for name, value in sorted(parameters, key=lambda p: p[1].attribute)}
             result = self.emit_call(body, how, callee, self.operands(other, available))
             if self.hop == "call":
                 body.expect(parameters + locals_())

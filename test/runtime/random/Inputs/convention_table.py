@@ -60,7 +60,6 @@ COMMON = [
 ]
 WIDE = [
     preserving("preserve_mostcc"),
-    preserving("preserve_allcc"),
     preserving("cxx_fast_tlscc"),
     Convention("preserve_nonecc", binds_lazily=False),
     preserving("win64cc"),
@@ -82,7 +81,9 @@ CONVENTIONS = {
         ghc("i64", 10, (("float", "double") + VECTORS, 6)),
         hipe("i64"),
         Convention("x86_64_sysvcc"),
+        # These save xmm arguments as if they died there, which -verify-machineinstrs rejects.
         preserving("coldcc", arguments=((INTEGERS, MAX_ARGUMENTS),), results=INTEGERS),
+        preserving("preserve_allcc", arguments=((INTEGERS, MAX_ARGUMENTS),)),
         preserving("intel_ocl_bicc"),
         preserving("anyregcc", arguments=(), results=("void",)),
     ],
@@ -99,6 +100,7 @@ CONVENTIONS = {
     ],
     "a64": COMMON + WIDE + [
         ghc("i64", 10, (("float",), 4), (("double",), 4), (VECTORS, 2)),
+        preserving("preserve_allcc"),
         preserving("aarch64_vector_pcs"),
         preserving("aarch64_sve_vector_pcs", features="+sve"),
     ],
