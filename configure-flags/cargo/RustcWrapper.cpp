@@ -91,7 +91,7 @@ static void addDependencies(const Arguments &Args, const std::string &Plugin) {
     Rest += '=';
   for (char C : environment("FPCHAIN_FLAGS"))
     Rest += C == '\n' ? "\\n" : C == '\\' ? "\\\\" : std::string(1, C);
-  if (!(std::ofstream(Path) << Rule << '\n' << Rest << std::endl))
+  if (!(std::ofstream(Path) << Rule << '\n' << Rest << '\n').flush())
     die("cannot write " + Path);
 }
 

@@ -89,6 +89,16 @@ static Arguments addedFlags(const Invocation &I, const std::string &Prefix,
   return Flags;
 }
 
+static bool lacksSysroot(const Invocation &I, bool IsCXX) {
+  Target T = I.target();
+  if (!T.isSupported() || !T.isGnuLinux())
+    return false;
+  if (!I.Sysroot.empty())
+    return !exists(I.Sysroot + "/usr/include") &&
+           !exists(I.Sysroot + "/include");
+  return !T.isHost() && I.SearchArgs.empty() && !T.hasSystemHeaders(IsCXX);
+}
+
 int main(int argc, char **argv) {
   std::string Name = baseName(argv[0]);
   bool IsCXX = FPCHAIN_DRIVER_IS_CXX || contains(Name, "++");
@@ -121,10 +131,8 @@ int main(int argc, char **argv) {
   append(Command, I.Tail);
 
   // Without a sysroot, freestanding code still compiles, and other code fails
-  // on some header of the host's.
-  bool MayLackSysroot = T.isSupported() && T.isGnuLinux() && !T.isHost() &&
-                        I.SearchArgs.empty() && !T.hasSystemHeaders(IsCXX);
-  if (!MayLackSysroot)
+  // on some header or other.
+  if (!lacksSysroot(I, IsCXX))
     execute(Command);
   int Status = run(Command);
   if (Status != 0)

@@ -42,6 +42,8 @@ static bool loadsOurPlugin(const std::string &Arg) {
 static void noteOption(Invocation &I, const std::string &Arg) {
   if (auto Triple = after(Arg, "--target="))
     I.Triple = *Triple;
+  else if (auto Folder = after(Arg, "--sysroot="))
+    I.Sysroot = *Folder;
   else if (auto Name = after(Arg, "-fuse-ld="))
     I.UseLinker = *Name;
   else if (auto Path = after(Arg, "--ld-path="))
@@ -84,7 +86,9 @@ Invocation::Invocation(const Arguments &Args) {
     }
     if (Own.parse(Arg) || loadsOurPlugin(Arg))
       continue;
-    noteOption(*this, Arg == "-target" ? "--target=" + *Next : Arg);
+    noteOption(*this, Arg == "-target"     ? "--target=" + *Next
+                      : Arg == "--sysroot" ? "--sysroot=" + *Next
+                                           : Arg);
     Next += HasValue;
     ClangArgs.insert(ClangArgs.end(), First, Next);
     if (changesSearch(Arg))

@@ -30,7 +30,7 @@ struct Invocation {
   /// Nothing can be added after either.
   Arguments Tail;
 
-  std::string Triple, Width;
+  std::string Triple, Width, Sysroot;
   /// The values of -fuse-ld= and --ld-path=.
   std::string UseLinker, LinkerPath;
   /// The options that change where clang looks for a linker or a C library.

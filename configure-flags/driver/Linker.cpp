@@ -110,6 +110,7 @@ static int linkAndCheck(Arguments Command, LinkInputs &In, const Settings &S,
   if (S.Frames == "off")
     Check.emplace_back("--lto-off");
   Check.push_back(In.Output);
+  size_t FirstInput = Check.size();
   std::string Text = Printed.contents();
   for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {
     End = std::min(Text.find('\n', Start), Text.size());
@@ -128,6 +129,12 @@ static int linkAndCheck(Arguments Command, LinkInputs &In, const Settings &S,
   In.scanFile(In.Output);
   if (!needsCheck(In.Found))
     return 0;
+  if (Check.size() == FirstInput) {
+    report("warning",
+           "cannot check conventions or layouts, because the trace of " +
+               Command[0] + " names no file");
+    return 0;
+  }
   MemoryFile Request(joinArguments(Check));
   if (run({Prefix + "/bin/fpchain", "link-check", '@' + Request.path()}) == 0)
     return 0;

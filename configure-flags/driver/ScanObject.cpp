@@ -24,7 +24,7 @@ static string_view slice(string_view Data, uint64_t Offset, uint64_t Size) {
 template <class T> static T load(string_view Data, uint64_t Offset) {
   T Value = {};
   if (string_view Bytes = slice(Data, Offset, sizeof Value); !Bytes.empty())
-    std::memcpy(&Value, Bytes.data(), sizeof Value);
+    std::memcpy(&Value, Bytes.data(), Bytes.size());
   return Value;
 }
 

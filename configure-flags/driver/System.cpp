@@ -166,14 +166,13 @@ static void expandInto(Arguments &Expanded, const Arguments &Args,
     std::optional<std::string> Text;
     if (startsWith(Arg, "@"))
       Text = readFile(Arg.substr(1));
-    if (!Text) {
+    // clang reads UTF-16 too, and can do so itself.
+    if (!Text || Text->find('\0') != std::string::npos) {
       Expanded.push_back(Arg);
       continue;
     }
     if (Depth == MaxDepth)
       die("the response file '" + Arg.substr(1) + "' includes itself");
-    if (contains(*Text, std::string_view("", 1)))
-      die("the response file '" + Arg.substr(1) + "' is not UTF-8 text");
     constexpr std::string_view ByteOrderMark = "\xef\xbb\xbf";
     expandInto(Expanded,
                splitArguments(after(*Text, ByteOrderMark).value_or(*Text)),

@@ -40,9 +40,11 @@ static std::string quoteForShell(const Arguments &Args) {
 static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
   std::string Plugin = findPlugin(Prefix);
   // ccache hashes the file that -fplugin names, but not -fpass-plugin's.
-  Arguments Flags = {"-fplugin=" + Plugin, "-fpass-plugin=" + Plugin};
+  Arguments Flags = {"--start-no-unused-arguments", "-fplugin=" + Plugin,
+                     "-fpass-plugin=" + Plugin};
   append(Flags, S.clangFlags());
-  Flags.push_back("-I" + Prefix + "/lib/fpchain/include");
+  append(Flags,
+         {"-I" + Prefix + "/lib/fpchain/include", "--end-no-unused-arguments"});
   return Flags;
 }
 
