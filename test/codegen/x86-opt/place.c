@@ -1,6 +1,6 @@
 // Each piece of the frame is built only on the paths that need it.
-// RUN: fpchain-cc %{x64} -O2 -mllvm -verify-machineinstrs -S %s -o - | FileCheck %s --check-prefixes=CHECK,ALL
-// RUN: fpchain-cc %{x64} -O2 -mllvm -verify-machineinstrs -S %s -o - --frames=calls -Rpass=fpchain 2>%t \
+// RUN: fpchain-cc %{x64} -O2 -fPIC -mllvm -verify-machineinstrs -S %s -o - | FileCheck %s --check-prefixes=CHECK,ALL
+// RUN: fpchain-cc %{x64} -O2 -fPIC -mllvm -verify-machineinstrs -S %s -o - --frames=calls -Rpass=fpchain 2>%t \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,CALLS
 // RUN: FileCheck %s --check-prefix=REMARK <%t
 
@@ -105,4 +105,16 @@ long hot_loop(long n) {
   while (n--)
     sum += get(n);
   return sum;
+}
+
+// The call of __tls_get_addr is hidden in a pseudo-instruction.
+// CHECK-LABEL: thread_local_address:
+// CALLS:      je
+// CHECK:      movq %rsp, %rbp
+// CHECK:      callq __tls_get_addr
+extern _Thread_local long mine;
+long thread_local_address(long *p) {
+  if (!p)
+    return 0;
+  return *p = mine;
 }
