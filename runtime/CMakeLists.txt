@@ -55,7 +55,7 @@ if(NOT FPCHAIN_HOST_VARIANT IN_LIST built)
 endif()
 message(STATUS "fpchain runtime variants: ${built}")
 set(FPCHAIN_HOST_VARIANT "${FPCHAIN_HOST_VARIANT}" PARENT_SCOPE)
-set(FPCHAIN_BUILT_VARIANTS "${built}" PARENT_SCOPE)
+set(FPCHAIN_HOST_VARIANT "${FPCHAIN_HOST_VARIANT}" PARENT_SCOPE)
 
 add_library(fpchain-runtime-static STATIC IMPORTED GLOBAL)
 set_target_properties(fpchain-runtime-static PROPERTIES

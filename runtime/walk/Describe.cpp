@@ -35,7 +35,7 @@ Rule compress(const FrameRules &Rules) {
       (Fp.How != Location::Unchanged && !isSlot(Fp)))
     return Rule::Complex;
   auto FpSlot = static_cast<int16_t>(isSlot(Fp) ? Fp.Offset : 0);
-  // Walker::runCached reads whole words that end at or below the CFA.
+  // FastPath reads whole words that end at or below the CFA.
   if (FpSlot > -WordBytes && FpSlot)
     return Rule::Complex;
   if (isSlot(Return) && Return.Offset <= -WordBytes)
@@ -107,8 +107,9 @@ Rule ruleOf(const Landmark &L) {
   return Result;
 }
 
-[[gnu::noinline]] Scan scan(Span Code, Site S, FrameRules &Rules) {
-  return Scanner(Code, Rules).run(S.Pc, S.Exact);
+[[gnu::noinline]] Scan scan(Span Code, Site S, FrameRules &Rules,
+                            unsigned Paths = 48) {
+  return Scanner(Code, Rules).run(S.Pc, S.Exact, Paths);
 }
 
 [[gnu::noinline]] Rule guessFromPrologue(Span Code, Site S, FrameRules &Rules) {
@@ -140,9 +141,12 @@ Span readablePagesAround(Word Address) {
 }
 
 Rule describeJitCode(Site S, FrameRules &Rules) {
+  // Few, because the answer is not cached and the record is nearly always
+  // right.
+  constexpr unsigned Paths = 4;
   bool Scanned =
       (S.Exact || !arch::RecordEndsFrame) &&
-      scan(readablePagesAround(S.address()), S, Rules) == Scan::Found;
+      scan(readablePagesAround(S.address()), S, Rules, Paths) == Scan::Found;
   return Scanned && S.Exact ? compress(Rules) : followRecord(Scanned, Rules);
 }
 

@@ -1,4 +1,4 @@
-// Steps over one frame with every register. Walker::runCached does the same for
+// Steps over one frame with every register. FastPath does the same for
 // the common shapes, with three.
 #include "walk/Rules.h"
 

@@ -9,7 +9,7 @@
 
 namespace fpchain::walk {
 
-constexpr unsigned MaxPaths = 12, MaxInstructions = 600;
+constexpr unsigned MaxInstructions = 600;
 
 void Scanner::startPath(Word Start, unsigned Path) {
   Frame.restart();
@@ -22,6 +22,7 @@ void Scanner::startPath(Word Start, unsigned Path) {
 }
 
 bool Scanner::runPrologue(Word Entry) {
+  constexpr unsigned MaxPaths = 8;
   for (unsigned Path = 0; Path < MaxPaths; ++Path) {
     startPath(Entry, Path);
     for (unsigned I = 0; I < MaxInstructions && State == Running; ++I) {
@@ -33,8 +34,8 @@ bool Scanner::runPrologue(Word Entry) {
   return false;
 }
 
-Scan Scanner::run(Word Start, bool Exact) {
-  for (unsigned Path = 0; Path < MaxPaths; ++Path) {
+Scan Scanner::run(Word Start, bool Exact, unsigned Paths) {
+  for (unsigned Path = 0; Path < Paths; ++Path) {
     startPath(Start, Path);
     if (!Exact)
       noteCall();

@@ -18,7 +18,8 @@ class Scanner {
 public:
   Scanner(Span Code, FrameRules &Rules) : Code(Code), Frame(Rules) {}
 
-  Scan run(Word Start, bool Exact);
+  /// Tries up to \p Paths ways through the branches.
+  Scan run(Word Start, bool Exact, unsigned Paths);
 
   /// Finds the frame that the function at \p Entry has at its first call.
   bool runPrologue(Word Entry);

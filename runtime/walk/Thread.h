@@ -5,6 +5,7 @@
 
 #include "fpchain/walk.h"
 #include "walk/Memory.h"
+#include "walk/Root.h"
 
 namespace fpchain::walk {
 
@@ -31,6 +32,7 @@ struct ThreadState {
   Word Floor = 0;
   Fiber *Innermost = nullptr;
   fpchain_frame *Frames = nullptr;
+  Root Start;
 
   const Fiber *fiberAt(Word Address) const {
     const Fiber *F = Innermost;

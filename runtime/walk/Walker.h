@@ -1,18 +1,26 @@
 // One walk. It carries a pc, sp and fp from frame to frame at three speeds:
 //
-//   runChain    between compiled functions: the bare loop and one table probe
-//   runCached   frames whose rule is cached and simple
-//   step        anything, one frame at a time
+//   FastPath::runChain   from one compiled function to the next
+//   FastPath::run        over frames whose rule is cached and simple
+//   Walker::step         over anything, one frame at a time
 //
 // The few rules that need another register get it from a full set, which is
 // left behind at the last context and catches up only then.
 #ifndef FPCHAIN_WALK_WALKER_H
 #define FPCHAIN_WALK_WALKER_H
 
-#include "walk/Describe.h"
+#include "walk/FastPath.h"
 #include "walk/Thread.h"
 
 namespace fpchain::walk {
+
+/// SIZE_MAX is a fair way to say that a buffer is large enough. The end may
+/// wrap round, since it is only compared for equality.
+inline void **endOf(void **Pcs, size_t Max) {
+  constexpr size_t Most = SIZE_MAX / sizeof *Pcs;
+  return reinterpret_cast<void **>(addressOf(Pcs) +
+                                   (Max < Most ? Max : Most) * sizeof *Pcs);
+}
 
 class Walker {
 public:
@@ -20,7 +28,7 @@ public:
   Walker(Memory Stack, const ThreadState *Thread, void **Pcs, uint8_t *Kinds,
          size_t Max)
       : Stack(Stack), Thread(Thread), First(Pcs), Out(Pcs),
-        Last(Pcs + clamp(Pcs, Max)), Kinds(Kinds) {}
+        Last(endOf(Pcs, Max)), Kinds(Kinds) {}
 
   /// Walks from the caller of the function that this is inlined into, which
   /// must not end in a tail call.
@@ -29,7 +37,15 @@ public:
     return run();
   }
 
-  /// The same, but leaves out that caller, which is part of the runtime.
+  /// The same, from where that function has come with the fast path.
+  [[gnu::always_inline]] fpchain_walk_result fromCaller(const FastPath &Fast) {
+    captureOwnFrame();
+    if (Fast.Out != Out)
+      advanceTo(Fast);
+    return run();
+  }
+
+  /// As fromCaller, but leaves out that caller, which is part of the runtime.
   [[gnu::always_inline]] fpchain_walk_result fromCallersCaller() {
     captureOwnFrame();
     Here.Pc = arch::stripSignature(load<Word>(Fp + arch::ReturnAddressOffset));
@@ -46,17 +62,20 @@ public:
 private:
   static constexpr Word Nowhere = ~Word(0);
 
-  /// SIZE_MAX is a fair way to say that the buffer is large enough.
-  static size_t clamp(void **Pcs, size_t Max) {
-    size_t Room = (Nowhere - addressOf(Pcs)) / sizeof *Pcs;
-    return Max < Room ? Max : Room;
-  }
-
   [[gnu::always_inline]] void captureOwnFrame() {
     Fp = addressOf(__builtin_frame_address(0));
     Full.Known = arch::capture(Full.Values);
-    Here = FullSite = {Full.Values[arch::Pc], false};
-    Sp = Full.Values[arch::Sp];
+    Here = {Full.Values[arch::Pc], false};
+    FullSite = {Here.Pc, false};
+    StackEntry = Sp = Full.Values[arch::Sp];
+  }
+
+  [[gnu::always_inline]] void advanceTo(const FastPath &Fast) {
+    Behind += Fast.Out - Out;
+    Out = Fast.Out;
+    Here.Pc = Fast.Pc;
+    Sp = Fast.Sp;
+    Fp = Fast.Fp;
   }
 
   fpchain_walk_result run();
@@ -85,8 +104,7 @@ private:
   uint8_t *Kinds;
   fpchain_end End = FPCHAIN_END_COMPLETE;
 
-  /// The current frame, whose pc has been emitted. After runChain, Sp is only a
-  /// lower bound; the rule of compiled code does not use it.
+  /// The current frame, whose pc has been emitted.
   Site Here;
   Word Sp, Fp;
   KnownLibrary Library;

@@ -139,8 +139,8 @@ void decodeArmData(Scanner &S, uint32_t I) {
     move(S, Rd, Rn, Op == Add ? Immediate : -Immediate);
   } else if (!bit(I, 25) && Op == Mov && !bits(I, 11, 4)) {
     move(S, Rd, bits(I, 3, 0));
-  } else if (Rd == Pc && Rn == Pc && bits(I, 11, 4) == 0x10) {
-    S.Pc += 4; // add pc, pc, rN, lsl #2: a table of branches follows
+  } else if (Rd == Pc && Rn == Pc && bits(I, 3, 0) != Ip) {
+    S.Pc += 4; // add pc, pc, rN: the first case follows
   } else if (Rd == Pc) {
     Rn == Ip || bits(I, 3, 0) == Ip ? S.tailCall() : S.abandon();
   } else {
@@ -207,7 +207,9 @@ void decodeThumb16(Scanner &S, uint32_t I) {
   } else if (I >> 8 == 0x44) {
     High == Pc ? S.abandon() : overwrite(S, High);
   } else if (I >> 8 == 0x46) {
-    move(S, High, bits(I, 6, 3));
+    // Any other mov to pc picks a case, and the first one follows.
+    if (unsigned From = bits(I, 6, 3); High != Pc || From >= Ip)
+      move(S, High, From);
   } else if (I == 0x4778) { // bx pc: ARM code follows
     S.Pc = Ahead & ~Word(3);
   } else if (I >> 8 == 0x47) {
