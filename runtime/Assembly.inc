@@ -1,6 +1,9 @@
 // What the runtime's assembly files share.
 
   .cfi_sections .eh_frame
+#ifdef __thumb__
+  .thumb
+#endif
 
 // A function that is hidden unless its visibility is `default`.
 .macro FUNCTION name, visibility=hidden

@@ -1,10 +1,12 @@
-// Reads the GNU build id of an ELF file of this process's class.
+// Reads the GNU build id of an ELF image of this process's class.
 #ifndef FPCHAIN_RUNTIME_PROFILE_BUILDID_H
 #define FPCHAIN_RUNTIME_PROFILE_BUILDID_H
 
 #include "System.h"
 
 #include <link.h>
+
+#pragma GCC visibility push(hidden)
 
 namespace fpchain::profile {
 
@@ -15,46 +17,66 @@ struct BuildId {
   uint8_t Bytes[20];
 };
 
-inline bool findBuildId(int Fd, const ElfW(Phdr) & Segment, BuildId &Id) {
+struct FileImage {
+  int Fd;
+
+  bool read(uint64_t Offset, void *To, size_t Bytes) const {
+    return readAt(Fd, Offset, To, Bytes);
+  }
+};
+
+/// The vDSO.
+struct MemoryImage {
+  uint64_t Start, Size;
+
+  bool read(uint64_t Offset, void *To, size_t Bytes) const {
+    if (Offset > Size || Bytes > Size - Offset)
+      return false;
+    copyBytes(To, reinterpret_cast<void *>(uintptr_t(Start + Offset)), Bytes);
+    return true;
+  }
+};
+
+/// The distance from a note to the next.
+inline uint64_t noteBytes(const ElfW(Nhdr) & Note, const ElfW(Phdr) & Segment) {
   uint64_t Mask = Segment.p_align == 8 ? 7 : 3;
-  for (uint64_t At = 0; At < Segment.p_filesz;) {
+  uint64_t Name = (sizeof Note + uint64_t(Note.n_namesz) + Mask) & ~Mask;
+  return (Name + Note.n_descsz + Mask) & ~Mask;
+}
+
+/// Leaves Id alone if there is none.
+template <class Image> void readBuildId(const Image &From, BuildId &Id) {
+  ElfW(Ehdr) Header;
+  if (!From.read(0, &Header, sizeof Header) ||
+      !sameBytes(Header.e_ident, ELFMAG, SELFMAG) ||
+      Header.e_phentsize != sizeof(ElfW(Phdr)))
+    return;
+  for (unsigned I = 0; I != Header.e_phnum; ++I) {
+    ElfW(Phdr) Segment;
+    if (!From.read(Header.e_phoff + I * sizeof Segment, &Segment,
+                   sizeof Segment))
+      return;
     struct {
       ElfW(Nhdr) Header;
       char Name[4];
     } Note;
-    if (!readAt(Fd, Segment.p_offset + At, Note))
-      return false;
-    const ElfW(Nhdr) &H = Note.Header;
-    if (H.n_type == NT_GNU_BUILD_ID && H.n_namesz == 4 &&
-        sameBytes(Note.Name, "GNU", 4)) {
-      long Size = H.n_descsz < sizeof Id.Bytes ? H.n_descsz : sizeof Id.Bytes;
-      if (sys(SYS_read, Fd, Id.Bytes, Size) == Size)
+    for (uint64_t At = 0; Segment.p_type == PT_NOTE && At < Segment.p_filesz &&
+                          From.read(Segment.p_offset + At, &Note, sizeof Note);
+         At += noteBytes(Note.Header, Segment)) {
+      if (Note.Header.n_type != NT_GNU_BUILD_ID || Note.Header.n_namesz != 4 ||
+          !sameBytes(Note.Name, "GNU", 4))
+        continue;
+      size_t Size = Note.Header.n_descsz;
+      Size = Size < sizeof Id.Bytes ? Size : sizeof Id.Bytes;
+      if (From.read(Segment.p_offset + At + sizeof Note, Id.Bytes, Size))
         Id.Size = Size;
-      return true;
+      return;
     }
-    At = (At + sizeof H + H.n_namesz + Mask) & ~Mask;
-    At = (At + H.n_descsz + Mask) & ~Mask;
   }
-  return false;
-}
-
-/// Leaves Id alone if there is none. False if the file cannot be opened.
-inline bool readBuildId(const char *Name, BuildId &Id) {
-  int Fd = *Name == '/' ? openFile(Name, O_RDONLY | O_NONBLOCK) : -1;
-  if (Fd < 0)
-    return false;
-  ElfW(Ehdr) Header;
-  ElfW(Phdr) Segment;
-  if (readAt(Fd, 0, Header) && sameBytes(Header.e_ident, ELFMAG, SELFMAG) &&
-      Header.e_phentsize == sizeof Segment)
-    for (unsigned I = 0; I != Header.e_phnum; ++I)
-      if (!readAt(Fd, Header.e_phoff + I * sizeof Segment, Segment) ||
-          (Segment.p_type == PT_NOTE && findBuildId(Fd, Segment, Id)))
-        break;
-  sys(SYS_close, Fd);
-  return true;
 }
 
 } // namespace fpchain::profile
+
+#pragma GCC visibility pop
 
 #endif

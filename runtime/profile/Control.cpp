@@ -52,8 +52,43 @@ void resetInChild() {
   forgetWriter();
 }
 
+void quitWriter() {
+  if (hasWriter() && runCommand(Command::Quit))
+    Wanted = false;
+  printPostedWarning();
+}
+
+void restartWriter() {
+  if (Wanted && !hasWriter())
+    openAndSample(OpenMode::Continue, /*Warn=*/false);
+}
+
+// qemu-user aborts if the child of a process with several threads makes one. So
+// there the writer steps aside for a fork, and if the program has threads of its
+// own, the child gets no writer.
+void beforeEmulatedFork() {
+  if (!isThisProcess())
+    return;
+  Locked Guard(ControlLock);
+  // A thread that was just joined lingers in /proc.
+  for (int Tries = 0; Tries != 5 && hasWriter(); ++Tries)
+    if (forEachNumber("/proc/self/task", [](int) {}) == fewestThreads())
+      quitWriter();
+    else
+      sleepFor(Millisecond);
+}
+
+void afterEmulatedForkInParent() {
+  if (!isThisProcess())
+    return;
+  Locked Guard(ControlLock);
+  restartWriter();
+}
+
 void afterForkInChild() {
   SignalsBlocked Blocked;
+  if (Shared.Emulated && hasWriter())
+    Wanted = false;
   resetInChild();
   if (Wanted)
     openAndSample(OpenMode::Replace, /*Warn=*/false);
@@ -75,6 +110,8 @@ void setUp() {
   readClockSettings();
   Names.readEnvironment();
   rememberStandardError();
+  if (Shared.Emulated)
+    pthread_atfork(beforeEmulatedFork, afterEmulatedForkInParent, nullptr);
   pthread_atfork(nullptr, nullptr, afterForkInChild);
 }
 
@@ -125,11 +162,9 @@ long callAlone(long Number, long First, long Second) {
   if (!isThisProcess())
     return sys(Number, First, Second);
   Locked Guard(ControlLock);
-  if (hasWriter())
-    runCommand(Command::Quit);
+  quitWriter();
   long Result = sys(Number, First, Second);
-  if (Wanted)
-    openAndSample(OpenMode::Continue, /*Warn=*/false);
+  restartWriter();
   return Result;
 }
 

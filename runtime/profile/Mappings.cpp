@@ -133,8 +133,17 @@ bool parse(const char *Line, Range &R, Mapping &M) {
 
 /// Fills in the build id. Returns 0 if the file cannot be opened.
 uint64_t identifyBuild(Mapping &M) {
-  if (!readBuildId(M.Name, M.Id))
+  if (sameBytes(M.Name, "[vdso]", sizeof "[vdso]"))
+    readBuildId(MemoryImage{M.Start, M.End - M.Start}, M.Id);
+  // Opening a device can have effects.
+  const char *Rest = M.Name;
+  if (*Rest != '/' || (consume(Rest, "/dev/") && !consume(Rest, "shm/")))
     return 0;
+  int Fd = openFile(M.Name, O_RDONLY | O_NONBLOCK);
+  if (Fd < 0)
+    return 0;
+  readBuildId(FileImage{Fd}, M.Id);
+  sys(SYS_close, Fd);
   uint64_t Hash = mixText(0, M.Name);
   for (uint8_t Byte : M.Id.Bytes)
     Hash = mix(Hash, Byte);

@@ -113,7 +113,9 @@ void describeFile(Preamble &P) {
                      PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
   Attr.sample_id_all = Attr.mmap = Attr.mmap2 = Attr.build_id = true;
   Attr.comm = Attr.comm_exec = true;
-  Attr.exclude_callchain_kernel = Attr.use_clockid = true;
+  // No address is in the kernel, so perf need not ask for its symbols.
+  Attr.exclude_kernel = Attr.exclude_callchain_kernel = true;
+  Attr.use_clockid = true;
   Attr.clockid = CLOCK_MONOTONIC;
   Attr.sample_max_stack = MaxDepth;
   copyBytes(P.Attr, &Attr, AttrBytes);
@@ -126,19 +128,42 @@ void describeFile(Preamble &P) {
     P.Stamp.BootHash = mixText(0, Line);
 }
 
-bool isRegularFile() {
+/// Returns false if another process is writing the file.
+bool lockFile() {
   struct statx Status;
-  return sys(SYS_statx, Fd, "", AT_EMPTY_PATH, STATX_TYPE, &Status) ||
-         S_ISREG(Status.stx_mode);
+  bool IsDevice = !sys(SYS_statx, Fd, "", AT_EMPTY_PATH, STATX_TYPE, &Status) &&
+                  !S_ISREG(Status.stx_mode);
+  return IsDevice || sys(SYS_flock, Fd, LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
 }
 
-/// Whether this process wrote the file. Sets DataBytes if so.
-bool adoptFile(const Preamble &Wanted) {
-  Preamble Found;
-  if (!readAt(Fd, 0, Found) ||
-      !sameBytes(&Found.Stamp, &Wanted.Stamp, sizeof Found.Stamp))
+constexpr int OpenFlags = O_RDWR | O_NONBLOCK | O_NOCTTY;
+
+/// Opens the file if this process wrote it.
+bool adoptFile(const char *Name, const perfdata::Stamp &Stamp) {
+  if ((Fd = openFile(Name, OpenFlags)) < 0)
     return false;
-  DataBytes = Found.Header.Data.Size;
+  Preamble Found;
+  if (readAt(Fd, 0, &Found, sizeof Found) && sameBytes(&Found.Stamp, &Stamp, sizeof Stamp)) {
+    DataBytes = Found.Header.Data.Size;
+    lockFile();
+    return true;
+  }
+  sys(SYS_close, Fd);
+  return false;
+}
+
+/// Sets Fd, perhaps to a negated errno value. Returns whether it took Fallback.
+bool chooseFile(const char *Name, const char *Fallback, OpenMode Mode,
+                const perfdata::Stamp &Stamp) {
+  if (Mode == OpenMode::Continue && adoptFile(Name, Stamp))
+    return false;
+  if (Mode == OpenMode::Continue && adoptFile(Fallback, Stamp))
+    return true;
+  Fd = openFile(Name, OpenFlags | O_CREAT);
+  if (Fd < 0 || lockFile())
+    return false;
+  sys(SYS_close, Fd);
+  Fd = openFile(Fallback, OpenFlags | O_CREAT);
   return true;
 }
 
@@ -148,19 +173,13 @@ int openOutput(Path &Name, OpenMode Mode) {
   closeOutput();
   Preamble P;
   describeFile(P);
-  for (bool Renamed = false;; Renamed = true) {
-    Fd = openFile(Name.str(), O_RDWR | O_CREAT | O_NONBLOCK | O_NOCTTY);
-    if (Fd < 0)
-      return -Fd;
-    DataBytes = Used = Error = 0;
-    bool Busy = isRegularFile() &&
-                sys(SYS_flock, Fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK;
-    // The lock of the image before an exec may take a moment to go.
-    if ((Mode == OpenMode::Continue && adoptFile(P)) || !Busy || Renamed)
-      break;
-    sys(SYS_close, Fd);
-    Name << '.' << int(Shared.Pid);
-  }
+  DataBytes = Used = Error = 0;
+  Path Fallback;
+  Fallback.clear() << Name.str() << '.' << int(Shared.Pid);
+  if (chooseFile(Name.str(), Fallback.str(), Mode, P.Stamp))
+    Name.clear() << Fallback.str();
+  if (Fd < 0)
+    return -Fd;
   Open = true;
   PublishedBytes = DataBytes;
   if (!DataBytes) {

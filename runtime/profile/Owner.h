@@ -7,9 +7,7 @@
 #ifndef FPCHAIN_RUNTIME_PROFILE_OWNER_H
 #define FPCHAIN_RUNTIME_PROFILE_OWNER_H
 
-#include "System.h"
-
-#include <link.h>
+#include "BuildId.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -44,7 +42,6 @@ inline Owner findOwner() {
       const ElfW(Phdr) &Segment = Object->dlpi_phdr[I];
       if (Segment.p_type != PT_NOTE)
         continue;
-      uint64_t Mask = Segment.p_align == 8 ? 7 : 3;
       for (uint64_t At = 0; At + sizeof(Note) <= Segment.p_memsz;) {
         const auto &N = *reinterpret_cast<const Note *>(
             Object->dlpi_addr + Segment.p_vaddr + uintptr_t(At));
@@ -56,8 +53,7 @@ inline Owner findOwner() {
               reinterpret_cast<const Sampler *>(Entry), Object->dlpi_name};
           return 1;
         }
-        At = (At + sizeof N.Header + N.Header.n_namesz + Mask) & ~Mask;
-        At = (At + N.Header.n_descsz + Mask) & ~Mask;
+        At += noteBytes(N.Header, Segment);
       }
     }
     return 0;

@@ -1,7 +1,8 @@
 // The parts of the sampler, and the state that they share.
 //
 //   Control    start, stop, fork and exit; runs on the program's threads
-//   Threads    a record, a signal stack and two clocks for each thread
+//   Threads    a record and a signal stack for each thread
+//   Ledger     the CPU time that each of its signals stands for
 //   Handler    takes a sample and puts it in the Queue
 //   Writer     a thread that owns every file descriptor: it finds threads,
 //              opens their perf events, and empties the Queue into the Output
@@ -29,6 +30,8 @@ struct SharedState {
   std::atomic<bool> UseEvents;
   /// Whether a timer's signal can be trusted not to interrupt a system call.
   bool QuietTimers;
+  /// Under qemu-user, which has a thread of its own in the process.
+  bool Emulated;
 
   SampleQueue Queue;
   /// Sampling intervals that found the queue full.
@@ -36,6 +39,15 @@ struct SharedState {
 };
 
 extern SharedState Shared;
+
+/// The CPU time that one record of the file stands for, more or less.
+inline Nanoseconds samplingInterval() {
+  return Shared.UseEvents || Shared.Period > Shared.Tick ? Shared.Period
+                                                         : Shared.Tick;
+}
+
+/// What /proc lists for a program with one thread.
+inline int fewestThreads() { return Shared.Emulated ? 3 : 2; }
 
 /// Installs the signal handler. Returns true if another was in its place.
 bool claimSampleSignal();

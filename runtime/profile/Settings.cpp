@@ -77,6 +77,8 @@ void readClockSettings() {
                     : Tick.nanoseconds();
   Shared.UseEvents = wantsEvents();
   Shared.QuietTimers = kernelVersion() >= fpchain_quiet_timers_since;
+  Shared.Emulated = !readTaskState("/proc/self/stat").VirtualBytes &&
+                    readMainThreadState().VirtualBytes;
 }
 
 void FileNames::begin(const char *Name) {

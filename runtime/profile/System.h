@@ -118,9 +118,9 @@ inline long seekFile(int Fd, uint64_t Offset) {
 #endif
 }
 
-template <class T> bool readAt(int Fd, uint64_t Offset, T &Out) {
+inline bool readAt(int Fd, uint64_t Offset, void *To, size_t Bytes) {
   return seekFile(Fd, Offset) >= 0 &&
-         sys(SYS_read, Fd, &Out, sizeof Out) == long(sizeof Out);
+         sys(SYS_read, Fd, To, Bytes) == long(Bytes);
 }
 
 inline void copyBytes(void *To, const void *From, size_t Bytes) {

@@ -28,10 +28,9 @@ const char *Lines::next() {
   }
 }
 
-MainThreadState readMainThreadState() {
-  MainThreadState State = {false, 0, 0};
-  // qemu-user makes up /proc/self/stat, but not this file.
-  Lines File(TaskFile(processId(), "stat").str());
+TaskState readTaskState(const char *Name) {
+  TaskState State = {false, 0, 0, 0};
+  Lines File(Name);
   // The thread's name may hold anything, so the last parenthesis is its end.
   while (const char *Line = File.next()) {
     const char *At = nullptr;
@@ -46,6 +45,8 @@ MainThreadState readMainThreadState() {
       const char *Value = At;
       if (Field == 22)
         State.StartTicks = consumeNumber(Value);
+      if (Field == 23)
+        State.VirtualBytes = consumeNumber(Value);
       if (Field == 52)
         State.ExitStatus = int(consumeNumber(Value));
     }

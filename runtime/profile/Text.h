@@ -106,13 +106,19 @@ struct TaskFile : Text<64> {
   }
 };
 
-/// What /proc/PID/stat says of the main thread.
-struct MainThreadState {
+/// What a stat file of /proc says.
+struct TaskState {
   bool Exited;
   int ExitStatus; // as wait returns it
   uint64_t StartTicks;
+  uint64_t VirtualBytes;
 };
-MainThreadState readMainThreadState();
+TaskState readTaskState(const char *File);
+
+/// qemu-user makes up /proc/self/stat, but not this file.
+inline TaskState readMainThreadState() {
+  return readTaskState(TaskFile(processId(), "stat").str());
+}
 
 /// Calls Visit for each entry of a folder whose name is a number, and returns
 /// how many there were.

@@ -49,17 +49,6 @@ int freeEntry() {
   return Allocated++;
 }
 
-int createTimer(int Tid) {
-  sigevent Event;
-  __builtin_memset_inline(&Event, 0, sizeof Event);
-  Event.sigev_value.sival_ptr = &Shared;
-  Event.sigev_signo = SampleSignal;
-  Event.sigev_notify = SIGEV_THREAD_ID;
-  Event._sigev_un._tid = Tid;
-  int Timer;
-  return sys(SYS_timer_create, threadClock(Tid), &Event, &Timer) ? -1 : Timer;
-}
-
 /// Returns a file descriptor or a negated errno value.
 int createEvent(int Tid) {
   perf_event_attr Attr;
@@ -96,25 +85,30 @@ void switchEvent(Thread &T, bool On) {
         On ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
 }
 
-void skipToNow(Thread &T) { T.Floor = readClock(threadClock(T.Tid)); }
+/// No tick will pay the thread's debt now, so its last stack gets it.
+void settle(Thread &T) {
+  if (T.Busy.exchange(true))
+    return;
+  T.enqueue(T.Time.settle(), 0);
+  T.Busy = false;
+}
 
 Thread *addThread(int Index, int Tid) {
   if (Index < 0)
     return nullptr;
   Thread &T = *Entries[Index];
   T.Tid = Tid;
-  T.Timer = createTimer(Tid);
+  T.Time.open(Tid);
   T.Event = -1;
   T.HasEvent = T.TriedEvent = T.Muted = false;
   T.Signals = T.SignalsSeen = 0;
   T.Unnamed = true;
-  __builtin_memset_inline(&T.Time, 0, sizeof T.Time);
-  skipToNow(T);
-  T.ClockSeen = T.Floor;
+  T.Busy = false;
+  T.SilentSince = T.Depth = 0;
   Tids[Index] = Tid;
   ++Known;
   if (Shared.Sampling)
-    T.setTimer(Shared.Period);
+    T.Time.setTimer(Shared.Period);
   return &T;
 }
 
@@ -140,14 +134,6 @@ bool Thread::coverSignalStack(stack_t &Setting) {
   ProgramsSignalStack = Disabled ? stack_t{nullptr, SS_DISABLE, 0} : Setting;
   Setting = {signalStackOf(this), 0, SignalStackBytes};
   return true;
-}
-
-void Thread::setTimer(Nanoseconds Delay) const {
-  // Beside an event, the timer is to fire on every tick.
-  Nanoseconds Interval = HasEvent ? Millisecond / 2 : Shared.Period;
-  KernelTime Setting[] = {KernelTime::from(Interval), KernelTime::from(Delay)};
-  if (Timer >= 0)
-    sys(SYS_timer_settime, Timer, 0, Setting);
 }
 
 Thread *findThread(int Tid) {
@@ -221,8 +207,8 @@ void removeExitedThreads() {
     if (threadExists(Shared.Pid, T.Tid))
       continue;
     closeEvent(T);
-    if (T.Timer >= 0)
-      sys(SYS_timer_delete, T.Timer);
+    T.Time.close();
+    settle(T);
     Tids[I] = 0;
     --Known;
   }
@@ -240,9 +226,9 @@ void openEvents() {
       return;
     }
     T.Event = Fd;
-    skipToNow(T);
+    T.Time.skipToNow();
     T.HasEvent = true;
-    T.setTimer(Shared.QuietTimers ? Shared.Period * 3 / 2 : 0);
+    T.Time.setTimer(Shared.QuietTimers ? Shared.Period * 3 / 2 : 0);
   });
 }
 
@@ -252,10 +238,10 @@ void startClocks() {
   Locked Guard(TableLock);
   Shared.Sampling = true;
   forEachThread([](Thread &T) {
-    skipToNow(T);
+    T.Time.skipToNow();
     switchEvent(T, !T.Muted);
     if (!T.HasEvent || Shared.QuietTimers)
-      T.setTimer(Shared.Period);
+      T.Time.setTimer(Shared.Period);
   });
 }
 
@@ -264,7 +250,8 @@ void stopClocks() {
   Shared.Sampling = false;
   forEachThread([](Thread &T) {
     switchEvent(T, false);
-    T.stopTimer();
+    T.Time.stopTimer();
+    settle(T);
   });
 }
 
@@ -275,22 +262,30 @@ void muteBlockedThreads() {
     uint32_t Signals = T.Signals;
     bool Silent = Signals == T.SignalsSeen;
     T.SignalsSeen = Signals;
-    if (!Silent && !T.Muted)
-      return;
-    Nanoseconds Now = readClock(threadClock(T.Tid));
-    if (Silent && Now < T.ClockSeen + 8 * Shared.Period)
-      return;
-    T.ClockSeen = Now;
+    // A thread that was preempted in the handler has the signal blocked too, so
+    // only one that runs on in silence counts.
+    if (Silent) {
+      Nanoseconds Now = readClock(threadClock(T.Tid));
+      if (!T.SilentSince)
+        T.SilentSince = Now;
+      if (Now < T.SilentSince + 8 * Shared.Period)
+        return;
+      T.SilentSince = Now;
+    } else {
+      T.SilentSince = 0;
+    }
     bool Mute = Silent && blocksSampleSignal(T.Tid);
     if (Mute || T.Muted)
-      T.Floor = Now;
+      T.Time.skipToNow();
     if (Mute != T.Muted)
       switchEvent(T, !Mute);
     T.Muted = Mute;
   });
 }
 
-void skipLostTime() { forEachThread(skipToNow); }
+void skipLostTime() {
+  forEachThread([](Thread &T) { T.Time.skipToNow(); });
+}
 
 void forgetThreadNames() {
   forEachThread([](Thread &T) { T.Unnamed = true; });

@@ -1,34 +1,17 @@
 // The threads that are being sampled.
-//
-// Each has two clocks, and both send it SampleSignal:
-//
-// - A perf event fires once a period of its CPU time. Events in the kernel are
-//   excluded, because their signals would interrupt blocking calls.
-// - A CPU-time timer fires on ticks of the scheduler, as the thread returns to
-//   user code. Beside an event, it runs only while the event is missing beats,
-//   to learn which stack is in the kernel. Without one, it takes every sample.
 #ifndef FPCHAIN_RUNTIME_PROFILE_THREADS_H
 #define FPCHAIN_RUNTIME_PROFILE_THREADS_H
 
-#include "Sampler.h"
+#include "Ledger.h"
 
 #pragma GCC visibility push(hidden)
 
 namespace fpchain::profile {
 
-/// What the signal handler remembers of a thread's CPU time.
-struct Ledger {
-  Nanoseconds Accounted;  // the time that samples stand for so far
-  Nanoseconds LastSample; // the clock at the last one
-  Nanoseconds KernelTicked; // ticks in the kernel, at the timer's last signal
-  int64_t KernelOwed;       // of those, how much no sample has been marked with
-  uint32_t SamplesInDebt;   // since the event first missed a beat
-};
-
 /// It lies just above the two stacks, and is reused for later threads.
 struct Thread {
   int Tid;
-  int Timer; // or -1
+  Ledger Time;
   /// What the program is told that its signal stack is, while ours stands in.
   stack_t ProgramsSignalStack;
 
@@ -37,18 +20,18 @@ struct Thread {
   bool TriedEvent;
   bool Muted; // because the thread has blocked the signal
   uint32_t SignalsSeen;
-  Nanoseconds ClockSeen;
+  Nanoseconds SilentSince; // on its CPU clock, or 0
 
   // From the writer to the handler, and back.
   std::atomic<bool> HasEvent;
   std::atomic<bool> Unnamed; // in the current file
-  /// No sample is to stand for time before this.
-  std::atomic<Nanoseconds> Floor;
   std::atomic<uint32_t> Signals;
 
-  // The handler's.
-  Ledger Time;
+  // The handler's. The writer borrows them to settle a debt.
+  std::atomic<bool> Busy;
   char Name[ThreadNameBytes];
+  size_t Depth;
+  uint16_t Verdict; // perfdata::SampleMisc
   void *Pcs[MaxDepth];
   uint8_t Kinds[MaxDepth];
 
@@ -61,9 +44,8 @@ struct Thread {
   bool coverSignalStack(stack_t &Setting);
   bool isOwnSignalStack(const stack_t &Setting);
 
-  /// Lets the timer fire after so much more CPU time, and then regularly.
-  void setTimer(Nanoseconds Delay) const;
-  void stopTimer() const { setTimer(0); }
+  /// Queues the stack that was captured last.
+  void enqueue(Nanoseconds Weight, uint16_t Misc);
 };
 
 /// Async-signal-safe.

@@ -65,7 +65,7 @@ void drain() {
     }
   });
   if (uint32_t Dropped = Shared.Dropped.exchange(0); Dropped && canWrite()) {
-    SampledSinceResume += Dropped * Shared.Period;
+    SampledSinceResume += Dropped * samplingInterval();
     writeDropped(Dropped);
   }
 }
@@ -83,7 +83,6 @@ void resume() {
   Unsampled = -int64_t(programCpuTime());
   SampledSinceResume = 0;
   startClocks();
-  Hurry = true;
 }
 
 void pause() {
@@ -95,12 +94,9 @@ void pause() {
   // Each thread leaves part of an interval over. Much more than that is threads
   // that were too short to sample, were found late or blocked the signal.
   Unsampled -= int64_t(SampledSinceResume);
-  Nanoseconds Interval = Shared.UseEvents || Shared.Period > Shared.Tick
-                             ? Shared.Period
-                             : Shared.Tick;
   if (canWrite() && Unsampled > int64_t(SampledSinceResume / 20 +
                                         4 * (Shared.Period + Shared.Tick)))
-    writeDropped(Unsampled / Interval);
+    writeDropped(Unsampled / samplingInterval());
   flush();
 }
 
@@ -118,6 +114,7 @@ int open(const Destination &Where) {
   }
   forgetThreadNames();
   resume();
+  Hurry = true;
   return 0;
 }
 
@@ -157,9 +154,9 @@ void obey(Command C) {
 /// A program whose threads all leave by the exit system call ends with the last
 /// one's status, which would be the writer's.
 void exitIfAlone() {
-  MainThreadState Main = readMainThreadState();
+  TaskState Main = readMainThreadState();
   // A thread that is gone may have made another since the list was read.
-  if (!Main.Exited || discoverThreads() != 2)
+  if (!Main.Exited || discoverThreads() != fewestThreads())
     return;
   pause();
   exitThread(Main.ExitStatus >> 8);
@@ -169,7 +166,7 @@ void exitIfAlone() {
 bool doRound() {
   removeExitedThreads();
   int Before = countKnownThreads();
-  if (discoverThreads() == 2)
+  if (discoverThreads() == fewestThreads())
     exitIfAlone();
   bool Soon = countKnownThreads() > Before;
   followCredentials();

@@ -1,5 +1,5 @@
-foreach(name Control Handler Isolation Mappings Output Settings Text Threads
-    Warning Writer)
+foreach(name Control Handler Isolation Ledger Mappings Output Settings Text
+    Threads Warning Writer)
   list(APPEND FPCHAIN_RUNTIME_SOURCES profile/${name}.cpp)
 endforeach()
 foreach(arch x86_64 i386 aarch64 arm)

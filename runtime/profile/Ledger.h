@@ -1,0 +1,69 @@
+// Decides how much of a thread's CPU time each signal stands for.
+//
+// Each thread has two clocks, and both send it SampleSignal:
+//
+// - A perf event fires once a period. Beats that fall in the kernel are left
+//   out, because their signals would interrupt blocking calls. They become a
+//   debt, which the stack of the next beat need not have caused.
+// - A CPU-time timer fires on ticks of the scheduler, and is delivered as the
+//   thread returns to user code. Ticks that hit the kernel are thus a fair
+//   sample of the stacks that enter it, and those pay the debt. Beside an event
+//   the timer runs only while there is one; alone, it takes every sample.
+#ifndef FPCHAIN_RUNTIME_PROFILE_LEDGER_H
+#define FPCHAIN_RUNTIME_PROFILE_LEDGER_H
+
+#include "Sampler.h"
+
+#pragma GCC visibility push(hidden)
+
+namespace fpchain::profile {
+
+struct Charge {
+  Nanoseconds User = 0, Kernel = 0;
+  /// The stack is still the last one, and need not be walked.
+  bool SameStack = false;
+};
+
+class Ledger {
+public:
+  /// Creates the timer, stopped, and begins the account now.
+  void open(int Thread);
+  void close();
+
+  /// Lets the timer fire after so much more CPU time, and then on every tick.
+  void setTimer(Nanoseconds Delay) const;
+  void stopTimer() const { setTimer(0); }
+
+  /// No sample is to stand for the time since the last. Any thread may call it.
+  void skipToNow();
+
+  // For the thread's signal handler, or whoever has locked it out.
+
+  Charge chargeSignal(bool FromTimer, bool HasEvent);
+  /// After a sample that took long.
+  void markEndOfSample() { LastSample = readClock(threadClock(Tid)); }
+  /// Clears the debt as of the last sample, and returns it.
+  Nanoseconds settle();
+
+private:
+  Charge chargeBeat(Nanoseconds Now, Nanoseconds Owed);
+  Charge chargeTickBesideEvent(Nanoseconds Owed);
+  Charge chargeTickAlone(Nanoseconds Owed);
+  Nanoseconds takeKernelTicks();
+
+  int Tid;
+  int Timer; // or -1
+  std::atomic<Nanoseconds> Floor;
+  /// The time of the ticks that had hit the kernel, when last looked at.
+  std::atomic<Nanoseconds> KernelTicks;
+  Nanoseconds Accounted;  // what samples stand for so far
+  Nanoseconds LastSample; // the clock then, or 0
+  Nanoseconds Debt;
+  uint32_t BeatsInDebt;
+};
+
+} // namespace fpchain::profile
+
+#pragma GCC visibility pop
+
+#endif
