@@ -1,3 +1,5 @@
+// Calling conventions that disturb the frame.
+//
 // ghccc is the one convention on ARM that disturbs the chain. It passes
 // arguments in all of r4 to r11, preserves nothing, and gets no prologue. Here
 // the argument that would travel in the frame register takes r3, which the
@@ -8,6 +10,7 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Function.h"
 
 using namespace llvm;
@@ -90,6 +93,37 @@ void arm::freeFrameRegister(const Frame &F) {
                ", and passes in r3 what it would pass there");
 }
 
+/// Negative where the caller pops the arguments.
+static int poppedByCallee(const MachineInstr &FrameDestroy) {
+  return static_cast<int>(FrameDestroy.getOperand(1).getImm());
+}
+
+/// A callee with guaranteed tail calls owns and pops its stack arguments
+/// rounded up to the stack's alignment. LLVM 22's caller sets aside the bare
+/// size and expects a multiple of 16 to go, so its epilogue would pop the wrong
+/// words.
+void arm::mendCalleePops(const Frame &F) {
+  Align StackAlign = F.MF.getDataLayout().getStackAlignment().valueOrOne();
+  bool Mended = false;
+  MachineInstr *Setup = nullptr;
+  for (MachineBasicBlock &MBB : F.MF)
+    for (MachineInstr &MI : MBB) {
+      if (F.TII.isFrameSetup(MI))
+        Setup = &MI;
+      if (MI.getOpcode() != F.TII.getCallFrameDestroyOpcode() ||
+          poppedByCallee(MI) <= 0)
+        continue;
+      int64_t Bytes = alignTo(MI.getOperand(0).getImm(), StackAlign);
+      Mended |= Bytes != poppedByCallee(MI);
+      Setup->getOperand(0).setImm(Bytes);
+      MI.getOperand(0).setImm(Bytes);
+      MI.getOperand(1).setImm(Bytes);
+    }
+  if (Mended)
+    remark(F.MF.getFunction(), "CalleePop",
+           "corrected the number of bytes that it expects a callee to pop");
+}
+
 void arm::noteCalleePops(const Frame &F) {
   for (MachineBasicBlock &MBB : F.MF) {
     MachineInstr *Call = nullptr;
@@ -101,7 +135,7 @@ void arm::noteCalleePops(const Frame &F) {
       if (MI.getOpcode() == F.I.BL_PUSHLR || MI.getOpcode() == F.I.tBL_PUSHLR)
         Bytes = 4;
       else if (MI.getOpcode() == F.TII.getCallFrameDestroyOpcode())
-        Bytes = static_cast<int>(MI.getOperand(1).getImm());
+        Bytes = poppedByCallee(MI);
       if (Bytes > 0 && Call && !Call->isReturn())
         Emitter::after(F, *Call).note({Note::CalleePopped, Bytes});
     }

@@ -91,7 +91,9 @@ public:
   bool saves(int Number) const { return Saves >> Number & 1; }
 
 private:
-  FrameState run(llvm::MachineBasicBlock &MBB, Visitor Visit) const;
+  /// The state in which control leaves for a successor, if it does.
+  std::optional<FrameState> run(llvm::MachineBasicBlock &MBB,
+                                Visitor Visit) const;
 
   const Frame &F;
   const Interpreter &Machine;

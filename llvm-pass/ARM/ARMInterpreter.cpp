@@ -245,7 +245,8 @@ private:
 
   /// A signal handler may overwrite anything below sp.
   void releaseBelow(int32_t SP) {
-    if (S.Link == Chain::Own && S.OwnFP + F.Record.previous_fp_offset < SP)
+    if (!Problem && S.Link == Chain::Own &&
+        S.OwnFP + F.Record.previous_fp_offset < SP)
       Problem = "the record is left below the stack pointer";
     for (std::optional<int32_t> &Slot : S.Slots)
       if (Slot && *Slot < SP)

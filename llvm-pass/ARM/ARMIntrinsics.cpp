@@ -16,6 +16,8 @@ void arm::lowerFrameAddresses(Function &F, fpchain_layout Layout) {
   fpchain_layout_info Record = fpchain_describe_layout(Layout);
   if (Record.previous_fp_offset == 0)
     return;
+  // In case the same IR is given to a code generator again.
+  constexpr StringLiteral Lowered = "fpchain.stock-frame";
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     if (!Call || (Call->getIntrinsicID() != Intrinsic::frameaddress &&
@@ -23,7 +25,7 @@ void arm::lowerFrameAddresses(Function &F, fpchain_layout Layout) {
       continue;
     bool WantsFrame = Call->getIntrinsicID() == Intrinsic::frameaddress;
     uint64_t Depth = cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue();
-    if (!WantsFrame && Depth == 0)
+    if ((!WantsFrame && Depth == 0) || Call->hasMetadata(Lowered))
       continue;
 
     IRBuilder<> Builder(Call);
@@ -32,10 +34,10 @@ void arm::lowerFrameAddresses(Function &F, fpchain_layout Layout) {
       return Builder.CreatePtrAdd(
           Base, ConstantInt::getSigned(Builder.getInt32Ty(), Bytes));
     };
-    Value *Result =
-        Offset(Builder.CreateIntrinsic(Intrinsic::frameaddress, Pointer,
-                                       Builder.getInt32(0)),
-               -Record.previous_fp_offset);
+    CallInst *Stock = Builder.CreateIntrinsic(Intrinsic::frameaddress, Pointer,
+                                              Builder.getInt32(0));
+    Stock->setMetadata(Lowered, MDNode::get(F.getContext(), {}));
+    Value *Result = Offset(Stock, -Record.previous_fp_offset);
     while (Depth--)
       Result = Builder.CreateLoad(Pointer,
                                   Offset(Result, Record.previous_fp_offset));

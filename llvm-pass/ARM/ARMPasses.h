@@ -36,6 +36,7 @@ void swapAfterLayout(const Frame &F);
 
 // ARMConventions.cpp
 void freeFrameRegister(const Frame &F);
+void mendCalleePops(const Frame &F);
 void noteCalleePops(const Frame &F);
 /// Between these two, a ghccc function passes for a C function.
 void disguiseGHCFunction(const Frame &F);

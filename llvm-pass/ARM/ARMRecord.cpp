@@ -20,6 +20,7 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -105,7 +106,9 @@ void arm::planRecord(const Frame &F) {
   if (LR == List.end())
     return;
   List.insert(std::next(LR), BelowLR.begin(), BelowLR.end());
-  MF.getRegInfo().setCalleeSavedRegs(List);
+  // LLVM's list is left free to change, as it does once lr is to be signed.
+  if (List != calleeSavedList(F))
+    MF.getRegInfo().setCalleeSavedRegs(List);
 }
 
 static auto listOf(const Frame &F, MachineInstr &MI) {
@@ -189,14 +192,24 @@ static void replaceFiller(const Frame &F, MachineInstr &MI, MCRegister Filler) {
       MO.setIsKill(false);
 }
 
+/// The push may not call r12 undefined: EHABI would describe it as padding.
+static void defineIP(const Frame &F, MachineInstr &Push) {
+  MachineBasicBlock &MBB = *Push.getParent();
+  if (MBB.isLiveIn(F.I.IP))
+    return;
+  if (MBB.isEntryBlock())
+    MBB.addLiveIn(F.I.IP);
+  else
+    BuildMI(MBB, Push, DebugLoc(), F.TII.get(TargetOpcode::IMPLICIT_DEF),
+            F.I.IP);
+}
+
 static void buildAPCSRecord(const Frame &F, const FrameCode &Code) {
   const ISA &I = F.I;
   if (MCRegister Filler = retireFiller(F)) {
     for (MachineInstr *Push : Code.Pushes)
       if (lists(F, *Push, F.FP)) {
-        if (F.liveBefore(*Push).available(I.IP) &&
-            !Push->getParent()->isLiveIn(I.IP))
-          Push->getParent()->addLiveIn(I.IP);
+        defineIP(F, *Push);
         replaceFiller(F, *Push, Filler);
       }
     for (MachineInstr *Pop : Code.Pops)

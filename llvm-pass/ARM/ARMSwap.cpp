@@ -8,12 +8,9 @@
 #include "Diagnostics.h"
 #include "Names.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/IR/Function.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace fpchain;
@@ -64,10 +61,24 @@ void arm::swapBeforeAllocation(const Frame &F) {
     }
 }
 
-/// The load/store optimizer splits an ldrd or strd whose registers are no pair.
-static bool optimizerWillRun(const Frame &F) {
-  return F.I.TM.getOptLevel() != CodeGenOptLevel::None &&
-         !F.MF.getFunction().hasOptNone();
+/// Spills of a pair, which may land in r6:r7 between the instructions that need
+/// it, become two accesses.
+static void splitSpill(const Frame &F, MachineInstr &MI) {
+  constexpr int SignBit = 256;
+  Register Base = MI.getOperand(2).getReg();
+  int Field = MI.getOperand(4).getImm();
+  int Offset = Field % SignBit * (Field & SignBit ? -1 : 1);
+  Emitter Out = Emitter::before(F, MI);
+  // The base may be one of the results, and must then be loaded last.
+  int First = MI.getOperand(0).getReg() == Base;
+  for (int Half : {First, 1 - First}) {
+    Register Reg = MI.getOperand(Half).getReg();
+    if (MI.mayLoad())
+      Out.load(Reg, Base, Offset + 4 * Half);
+    else
+      Out.store(Reg, Base, Offset + 4 * Half);
+  }
+  MI.eraseFromParent();
 }
 
 void arm::swapAfterLayout(const Frame &F) {
@@ -75,21 +86,23 @@ void arm::swapAfterLayout(const Frame &F) {
   MCRegister Pair = *find_if(F.TRI.superregs(F.FP), [&](MCRegister Super) {
     return F.TRI.isSubRegister(Super, F.I.R[6]);
   });
-  SmallSetVector<MachineInstr *, 4> Copies;
-  for (MachineInstr &MI : MRI.reg_nodbg_instructions(Pair))
-    if (MI.isCopy() && (MI.getOperand(0).getReg() == Pair ||
-                        MI.getOperand(1).getReg() == Pair))
-      Copies.insert(&MI);
-  for (MachineInstr *Copy : Copies)
-    F.TII.lowerCopy(Copy, &F.TRI);
+  unsigned LDRD = F.I.named("LDRD"), STRD = F.I.named("STRD");
+  for (MachineBasicBlock &MBB : F.MF)
+    for (MachineInstr &MI : make_early_inc_range(MBB)) {
+      if (MI.isCopy() && (MI.getOperand(0).getReg() == Pair ||
+                          MI.getOperand(1).getReg() == Pair))
+        F.TII.lowerCopy(&MI, &F.TRI);
+      else if ((MI.getOpcode() == LDRD || MI.getOpcode() == STRD) &&
+               MI.getOperand(1).getReg() == F.FP && !MI.getOperand(3).getReg())
+        splitSpill(F, MI);
+    }
 
   // Liveness is not tracked for reserved registers, and now both are.
   MRI.reserveReg(F.FP, &F.TRI);
-  unsigned LDRD = F.I.named("LDRD"), STRD = F.I.named("STRD");
   for (MachineBasicBlock &MBB : F.MF)
     for (MachineInstr &MI : MBB) {
       bool Unpaired = (MI.getOpcode() == LDRD || MI.getOpcode() == STRD) &&
-                      MI.getOperand(1).getReg() == F.FP && !optimizerWillRun(F);
+                      MI.getOperand(1).getReg() == F.FP;
       for (MachineOperand &MO : MI.operands()) {
         if (MO.isRegMask()) {
           swapMask(F, MO);

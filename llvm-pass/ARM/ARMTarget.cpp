@@ -39,11 +39,25 @@ static bool hasCall(const Function &F, Predicate Matches) {
   });
 }
 
-static bool usesGHC(const Function &F) {
-  return F.getCallingConv() == CallingConv::GHC ||
-         hasCall(F, [](const CallBase &Call) {
-           return Call.getCallingConv() == CallingConv::GHC;
+template <typename Predicate>
+static bool usesConvention(const Function &F, Predicate Matches) {
+  return Matches(F.getCallingConv()) || hasCall(F, [&](const CallBase &Call) {
+           return Matches(Call.getCallingConv());
          });
+}
+
+static bool usesGHC(const Function &F) {
+  return usesConvention(
+      F, [](CallingConv::ID C) { return C == CallingConv::GHC; });
+}
+
+/// The instruction selector of -O0 does not know that a callee may pop its
+/// arguments, and stops at the conventions that it has no table for.
+static bool defeatsFastISel(const Function &F, const TargetMachine &TM) {
+  return usesConvention(F, [&](CallingConv::ID C) {
+    return guaranteesTailCalls(C, TM) || C == CallingConv::PreserveMost ||
+           C == CallingConv::PreserveAll || C == CallingConv::CXX_FAST_TLS;
+  });
 }
 
 /// Why \p F cannot have \p Layout, or null.
@@ -142,13 +156,23 @@ public:
       Refused.insert(&F);
     else
       lowerFrameAddresses(F, Layout);
+    if (defeatsFastISel(F, TM)) {
+      FastISel = {TM.Options.EnableFastISel != 0, TM.getO0WantsFastISel()};
+      TM.setFastISel(false);
+      TM.setO0WantsFastISel(false);
+    }
   }
 
   void afterSelection(MachineFunction &MF) override {
+    if (auto Was = std::exchange(FastISel, std::nullopt)) {
+      TM.setFastISel(Was->Enabled);
+      TM.setO0WantsFastISel(Was->WantedAtO0);
+    }
     if (isRefused(MF))
       return;
     Frame F = frameOf(MF);
     freeFrameRegister(F);
+    mendCalleePops(F);
     if (F.isSwapped())
       swapBeforeAllocation(F);
   }
@@ -215,6 +239,10 @@ private:
   ISA I;
   Rebaser Rebase;
   Interpreter Machine;
+  struct FastISelSettings {
+    bool Enabled, WantedAtO0;
+  };
+  std::optional<FastISelSettings> FastISel; ///< while it is turned off
   bool IsDisguised = false;
   SmallPtrSet<const Function *, 4> Refused;
   const char *LastObstacle = nullptr;

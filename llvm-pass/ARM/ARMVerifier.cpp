@@ -61,10 +61,12 @@ FrameAnalysis::FrameAnalysis(const Frame &F, const Interpreter &Machine)
       if (!Stale.test(MBB->getNumber()))
         continue;
       Stale.reset(MBB->getNumber());
-      FrameState OnExit = run(*MBB, nullptr);
+      std::optional<FrameState> OnExit = run(*MBB, nullptr);
+      if (!OnExit)
+        continue;
       for (const MachineBasicBlock *Next : MBB->successors()) {
         std::optional<FrameState> &Known = OnEntry[Next->getNumber()];
-        if (!Known || Known->meet(OnExit))
+        if (!Known || Known->meet(*OnExit))
           Stale.set(Next->getNumber());
         if (!Known)
           Known = OnExit;
@@ -80,7 +82,8 @@ void FrameAnalysis::visit(MachineBasicBlock &MBB, Visitor Visit) const {
 /// Predicated instructions fork the path within a block. The two stay apart
 /// until the flags change, so that `addeq sp; popeq {pc}` leaves no trace on
 /// the path that goes on.
-FrameState FrameAnalysis::run(MachineBasicBlock &MBB, Visitor Visit) const {
+std::optional<FrameState> FrameAnalysis::run(MachineBasicBlock &MBB,
+                                             Visitor Visit) const {
   FrameState Taken = *OnEntry[MBB.getNumber()];
   std::optional<FrameState> Skipped;
   int Condition = Always;
@@ -120,7 +123,9 @@ FrameState FrameAnalysis::run(MachineBasicBlock &MBB, Visitor Visit) const {
       Visit(&MI, *Before, Problem);
 
     FallsThrough &= !MI.isTerminator();
-    if (MI.isReturn() && Own != Always)
+    if (MI.isReturn() && Own == Always)
+      return std::nullopt;
+    if (MI.isReturn())
       Taken = *std::exchange(Skipped, std::nullopt);
     else if (Skipped && MI.definesRegister(F.I.CPSR, nullptr))
       Join();

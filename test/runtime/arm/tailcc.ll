@@ -53,11 +53,27 @@ done:
   ret i32 %result
 }
 
+; Its four bytes of stack arguments are popped as eight.
+define tailcc i32 @fifth([4 x i32] %first, i32 %fifth) noinline {
+  ret i32 %fifth
+}
+
+define i32 @odd_call() noinline {
+  %local = alloca i32
+  store volatile i32 20, ptr %local
+  %one = call tailcc i32 @fifth([4 x i32] poison, i32 1)
+  %kept = load volatile i32, ptr %local
+  %sum = add i32 %one, %kept
+  ret i32 %sum
+}
+
 define i32 @main(i32 %argc) {
   %throws = icmp sgt i32 %argc, 1
   store volatile i1 %throws, ptr @throws
   %r = call i32 @enter(i32 3)
   call void @chain_expect_value(ptr @what, i32 %r, i32 21)
+  %odd = call i32 @odd_call()
+  call void @chain_expect_value(ptr @what, i32 %odd, i32 21)
   ret i32 0
 }
 
