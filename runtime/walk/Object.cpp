@@ -179,7 +179,11 @@ bool findObject(Word Address, Object &O) {
     if (Image && openImage(Image, O) && findCode(Address, O))
       return true;
   }
-  return !FindLoadedObject && searchDebuggerList(Address, O);
+  if (FindLoadedObject || !searchDebuggerList(Address, O))
+    return false;
+  if (!isMusl())
+    identify(O);
+  return true;
 }
 
 } // namespace fpchain::walk

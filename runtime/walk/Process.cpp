@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #pragma weak _dl_find_object
+#pragma weak gnu_get_libc_version
 #pragma weak pthread_exit
 
 namespace fpchain::walk {
@@ -87,8 +89,10 @@ Span unindexedEhFrame(Word Bias) {
   return {Section.Begin + Bias, Section.End + Bias};
 }
 
+bool isMusl() { return !&_dl_find_object && !&gnu_get_libc_version; }
+
 bool isMuslExit(Word Target) {
-  return Target && !&_dl_find_object &&
+  return Target && isMusl() &&
          (Target == addressOf(exit) || Target == addressOf(pthread_exit));
 }
 

@@ -19,6 +19,8 @@ const Process &process();
 /// links static programs without the PT_GNU_EH_FRAME that would say so.
 Span unindexedEhFrame(Word Bias);
 
+bool isMusl();
+
 /// Whether a call of \p Target hands a thread's result to musl. Its start-up
 /// code has no unwind tables, and is known by that call.
 bool isMuslExit(Word Target);

@@ -44,8 +44,12 @@ private:
 /// An interpreted frame, as a local variable of the function that runs it.
 class frame_scope {
 public:
-  explicit frame_scope(const void *pc) noexcept {
+  [[gnu::always_inline]] explicit frame_scope(const void *pc) noexcept {
+#ifdef __arm__ // an apcs frame pointer may lie just past its frame
     fpchain_push_frame(&frame_, pc, this);
+#else // AddressSanitizer may keep *this off the stack
+    fpchain_push_frame(&frame_, pc, __builtin_frame_address(0));
+#endif
   }
   ~frame_scope() { fpchain_pop_frame(&frame_); }
   frame_scope(const frame_scope &) = delete;

@@ -24,6 +24,8 @@ const Landmark Landmarks[] = {
     {"b8 77 00 00 00 cd 80", 0, 5, Landmark::SignalReturn, -20},
     // makecontext: lea (%esp,%ebx,4), %esp; cmpl $0, (%esp)
     {"8d 24 9c 83 3c 24 00", 0, 30, Landmark::FiberStart},
+    // Boost.Context: mov %esi, 4(%esp); push %ebp; jmp *%ebx; call 1f; 1:
+    {"89 74 24 04 55 ff e3 e8 00 00 00 00", 0, 7, Landmark::FiberStart},
 #endif
     {}};
 
