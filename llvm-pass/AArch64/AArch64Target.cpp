@@ -6,6 +6,7 @@
 #include "Diagnostics.h"
 #include "Policy.h"
 
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -46,6 +47,8 @@ public:
     if (F.getCallingConv() == CallingConv::GHC) {
       F.setCallingConv(CallingConv::PreserveNone);
       DisguisedGHC.insert(&F);
+      // The list has to outlast the disguise.
+      MF.getRegInfo().setCalleeSavedRegs({MCPhysReg(I.LR), MCPhysReg(I.FP)});
       remark(F, "Convention", "has a frame, and keeps x29, though it is ghccc");
     }
   }

@@ -45,27 +45,25 @@ def hipe(word):
                       keeps_base_pointer=False)
 
 
-def without_vectors(convention):
-    """On i386, LLVM's caller and callee disagree about how much of their padding is popped."""
-    return dataclasses.replace(convention, arguments=((SCALARS, MAX_ARGUMENTS),))
+def common(popped=((SCALARS + VECTORS, MAX_ARGUMENTS),)):
+    """`popped` gives the arguments of the conventions whose callee pops them."""
+    swift = ("swiftself", "swiftasync")
+    return [
+        Convention("ccc"),
+        Convention("fastcc"),
+        Convention("tailcc", popped, tail_calls="any"),
+        Convention("swiftcc", attributes=swift),
+        Convention("swifttailcc", popped, attributes=swift, tail_calls="any"),
+    ]
 
 
-SWIFT = ("swiftself", "swiftasync")
-COMMON = [
-    Convention("ccc"),
-    Convention("fastcc"),
-    Convention("tailcc", tail_calls="any"),
-    Convention("swiftcc", attributes=SWIFT),
-    Convention("swifttailcc", attributes=SWIFT, tail_calls="any"),
-]
-WIDE = [
-    preserving("preserve_mostcc"),
-    preserving("cxx_fast_tlscc"),
-    Convention("preserve_nonecc", binds_lazily=False),
-    preserving("win64cc"),
-]
+# On x86, LLVM's caller and callee disagree about how much is popped if an argument on the stack
+# is aligned to more than a word. These keep such arguments in registers, or do without.
+X64_POPPED = ((INTEGERS, 16), (("float", "double") + VECTORS, 8))
+I386_POPPED = ((INTEGERS + ("float",), MAX_ARGUMENTS),)
+
 REGCALL = preserving("x86_regcallcc", keeps_base_pointer=False)
-ARM = COMMON + [
+ARM = common() + [
     ghc("i32", 8, (("float",), 2), (("double",), 2)),
     preserving("preserve_mostcc"),
     preserving("preserve_allcc"),
@@ -75,32 +73,41 @@ ARM = COMMON + [
     Convention("arm_apcscc"),
 ]
 CONVENTIONS = {
-    "x64": COMMON + WIDE + [
-        REGCALL,
-        preserving("x86_vectorcallcc"),
+    "x64": common(X64_POPPED) + [
         ghc("i64", 10, (("float", "double") + VECTORS, 6)),
         hipe("i64"),
-        Convention("x86_64_sysvcc"),
-        # These save xmm arguments as if they died there, which -verify-machineinstrs rejects.
-        preserving("coldcc", arguments=((INTEGERS, MAX_ARGUMENTS),), results=INTEGERS),
+        Convention("preserve_nonecc", binds_lazily=False, jumps_indirectly=False,
+                   keeps_base_pointer=False),
+        preserving("preserve_mostcc"),
+        # These two save xmm arguments as if they died there, which the machine verifier rejects.
         preserving("preserve_allcc", arguments=((INTEGERS, MAX_ARGUMENTS),)),
+        preserving("coldcc", arguments=((INTEGERS, MAX_ARGUMENTS),), results=INTEGERS),
+        preserving("cxx_fast_tlscc"),
+        preserving("win64cc"),
+        Convention("x86_64_sysvcc"),
+        REGCALL,
+        preserving("x86_vectorcallcc"),
         preserving("intel_ocl_bicc"),
         preserving("anyregcc", arguments=(), results=("void",)),
     ],
-    "i386": [without_vectors(c) if c.tail_calls == "any" else c for c in COMMON] + [
-        REGCALL,
+    "i386": common(I386_POPPED) + [
         ghc("i32", 4),
         dataclasses.replace(hipe("i32"), jumps_indirectly=False, binds_lazily=False),
         Convention("coldcc"),
-        without_vectors(Convention("x86_stdcallcc")),
-        without_vectors(Convention("x86_fastcallcc")),
-        without_vectors(Convention("x86_thiscallcc")),
-        without_vectors(preserving("x86_vectorcallcc")),
+        Convention("x86_stdcallcc", ((SCALARS, MAX_ARGUMENTS),)),
+        Convention("x86_fastcallcc", ((SCALARS, MAX_ARGUMENTS),)),
+        Convention("x86_thiscallcc", ((SCALARS, MAX_ARGUMENTS),)),
+        REGCALL,
+        preserving("x86_vectorcallcc", arguments=((SCALARS, MAX_ARGUMENTS),)),
         preserving("intel_ocl_bicc"),
     ],
-    "a64": COMMON + WIDE + [
+    "a64": common() + [
         ghc("i64", 10, (("float",), 4), (("double",), 4), (VECTORS, 2)),
+        Convention("preserve_nonecc", binds_lazily=False),
+        preserving("preserve_mostcc"),
         preserving("preserve_allcc"),
+        preserving("cxx_fast_tlscc"),
+        preserving("win64cc"),
         preserving("aarch64_vector_pcs"),
         preserving("aarch64_sve_vector_pcs", features="+sve"),
     ],
