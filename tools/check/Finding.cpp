@@ -14,6 +14,8 @@ static const ProblemInfo Problems[] = {
     {"misplaced-record", Verdict::Breaks,
      "rebuild with fpchain-cc; in assembly, store both words of the record, "
      "then point the register at it"},
+    {"early-link", Verdict::Breaks,
+     "complete the record before pointing the register at it"},
     {"overwritten-record", Verdict::Breaks,
      "rebuild with fpchain-cc; in assembly, restore the register before "
      "reusing the record's words"},

@@ -19,6 +19,7 @@ enum class Problem : uint8_t {
   Clobbered,
   WrongLayout,
   MisplacedRecord,
+  EarlyLink,
   OverwrittenRecord,
   ReleasedRecord,
   NotRestored,

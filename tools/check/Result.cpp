@@ -85,7 +85,7 @@ static void printFunction(raw_ostream &OS, const ReportedFunction &F,
       OS << " <" << (Found.Symbol == F.Name ? "" : printable(Found.Symbol))
          << '+' << hex(Found.SymbolOffset) << '>';
     if (!Found.Instruction.empty())
-      OS << "  " << Found.Instruction;
+      OS << "  " << printable(Found.Instruction);
     if (Found.SourceLine)
       OS << "  at " << printable(Found.SourceFile) << ':' << Found.SourceLine;
     OS << "\n      " << Found.Message << " [" << describe(Found.What).Id

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 #include <numeric>
 
 using namespace llvm;
@@ -68,6 +69,12 @@ static std::vector<std::string> namesOf(const Image &Binary,
   return Names;
 }
 
+/// Whether the name is like __divdi3 or __aeabi_ldivmod.
+static bool namesArithmeticHelper(StringRef Name) {
+  static const Regex Helper("^__(aeabi_[a-z0-9]+|[a-z]+[sdtx][ifc][234])$");
+  return Name.starts_with("__") && Helper.match(Name);
+}
+
 static std::string fixFor(const Image &Binary, const JudgedFunction &F,
                           const Finding &Found) {
   const Promise *Claim = Binary.promiseAt(F.Code.Begin);
@@ -79,14 +86,37 @@ static std::string fixFor(const Image &Binary, const JudgedFunction &F,
       Found.What != Problem::MissingRecord)
     return "fpchain-cc compiled this: look for inline assembly, or a tool that "
            "rewrote the code";
+  if (!Claim && namesArithmeticHelper(F.Name))
+    return "the compiler's support library, libgcc.a, was built without frame "
+           "pointers: rebuild it, or list its functions with --exceptions";
   return describe(Found.What).Fix.str();
+}
+
+/// Names the target of a branch, whose address in an object means nothing.
+static std::string disassemble(const Image &Binary, Lifter &Code, uint64_t Pc) {
+  std::string Text = Code.print(Pc);
+  std::vector<Operation> Ignored;
+  Instruction I = Code.lift(Pc, Ignored);
+  size_t Label = Text.rfind("0x");
+  if (!I.Target || Label == std::string::npos)
+    return Text;
+  uint64_t To = Binary.Arch->addressOf(I.Target);
+  StringRef Name;
+  if (auto Found = Binary.Imports.find(To); Found != Binary.Imports.end())
+    Name = Found->second.Name;
+  else if (Binary.isFunctionSymbol(To))
+    Name = Binary.symbolAt(To)->Name;
+  Text.resize(Label);
+  return Text + (Name.empty()
+                     ? "0x" + utohexstr(locate(Binary, To).Address, true)
+                     : Name.str());
 }
 
 /// Adds what is too slow to work out for findings that will not be shown.
 static void addDetails(const Image &Binary, Lifter &Code, DebugInfo &Debug,
                        const Finding &Found, ReportedFinding &To) {
   uint64_t Address = Binary.Arch->addressOf(Found.Pc);
-  To.Instruction = Code.print(Found.Pc);
+  To.Instruction = disassemble(Binary, Code, Found.Pc);
   if (const Symbol *S = Binary.symbolAt(Address)) {
     To.Symbol = S->Name;
     To.SymbolOffset = Address - Binary.Arch->addressOf(S->Pc);

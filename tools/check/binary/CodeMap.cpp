@@ -6,10 +6,12 @@ using namespace llvm;
 
 namespace fpchain::check {
 
-/// GCC and LLVM name the parts of a function that they split after it.
+/// The names that compilers give to the parts of a function that they split,
+/// and linkers to instructions that they move to avoid a processor's erratum.
 static bool namesFragment(StringRef Name) {
   return Name.ends_with(".cold") || Name.ends_with(".eh") ||
-         Name.contains(".__part.");
+         Name.contains(".__part.") || Name.starts_with("__CortexA") ||
+         Name.starts_with("e843419@") || Name.starts_with("__erratum_");
 }
 
 static Region makeRegion(Region::Extent Known, Range Code, uint64_t Pc) {

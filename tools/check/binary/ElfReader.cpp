@@ -106,6 +106,8 @@ template <class ELFT> Error ElfReader<ELFT>::readAll(StringRef DebugFile) {
   if (!Result.IsRelocatable)
     if (Error E = readDynamic())
       return E;
+  if (!HasSymbols)
+    addGoFunctions(Result);
   addMappingSymbols();
 
   // Of several names for one address, the last is the one to show.
@@ -146,6 +148,8 @@ template <class ELFT> Error ElfReader<ELFT>::readSections() {
           is_contained({".plt", ".plt.got", ".plt.sec", ".iplt"}, S.Name);
       S.Holds = IsPlt && !Result.IsRelocatable ? Section::Stubs : Section::Code;
     }
+    if (S.Name == FPCHAIN_CODE_SECTION)
+      CodeTables.push_back({S.Address, S.end()});
     if (S.Name == ".eh_frame")
       Result.CallFrameTables.push_back({S.Address, S.end()});
     if (Header.sh_type == SHT_ARM_EXIDX && Elf.getHeader().e_machine == EM_ARM)
@@ -252,14 +256,11 @@ template <class ELFT> void ElfReader<ELFT>::addMappingSymbols() {
 }
 
 template <class ELFT> void ElfReader<ELFT>::readPromises() {
-  for (const Section &S : Result.Sections) {
-    if (S.Name != FPCHAIN_CODE_SECTION)
-      continue;
-    fpchain_code Entry;
-    for (size_t At = 0; At + sizeof Entry <= S.Bytes.size();
-         At += sizeof Entry) {
-      std::memcpy(&Entry, &S.Bytes[At], sizeof Entry);
-      uint64_t Start = Result.Arch->wrap(S.Address + At + Entry.start);
+  for (Range Table : CodeTables) {
+    uint64_t At = Table.Begin;
+    for (const fpchain_code &Entry : array<fpchain_code>(At, Table.End - At)) {
+      uint64_t Start = Result.Arch->wrap(At + Entry.start);
+      At += sizeof Entry;
       if (Entry.version == FPCHAIN_ABI_VERSION && Result.isCode(Start))
         Result.Promises.push_back({{Start, Start + Entry.size},
                                    Entry.frames,

@@ -40,6 +40,7 @@ private:
   void addDebugSymbols(llvm::StringRef DebugFile);
   void addMappingSymbols();
   void readPromises();
+  void findCodeTable(const typename ELFT::Phdr &Notes);
   void findCodePointers();
 
   llvm::Error readDynamic();
@@ -65,14 +66,10 @@ private:
   const ElfFile &Elf;
   Image Result;
   llvm::ArrayRef<Shdr> Headers;
+  std::vector<Range> CodeTables;
   std::vector<uint64_t> Addresses;   ///< By section index.
   std::map<uint64_t, char> Mappings; ///< The letters of $a, $t, $x and $d.
 };
-
-/// The string at Offset, or an empty one.
-inline llvm::StringRef stringAt(llvm::StringRef Table, uint64_t Offset) {
-  return Table.substr(Offset).take_until([](char C) { return !C; });
-}
 
 } // namespace fpchain::check
 

@@ -115,6 +115,14 @@ public:
   std::vector<uint8_t> Copy;
 };
 
+/// Adds to the symbols those that a Go program lists for its own runtime.
+void addGoFunctions(Image &);
+
+/// The string at Offset, or an empty one.
+inline llvm::StringRef stringAt(llvm::StringRef Table, uint64_t Offset) {
+  return Table.substr(Offset).take_until([](char C) { return !C; });
+}
+
 } // namespace fpchain::check
 
 #endif

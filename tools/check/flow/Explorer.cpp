@@ -131,6 +131,7 @@ bool Explorer::execute(NodeId N, State &S) {
   if (I.SetsFlags || I.Control != Flow::Next)
     S.Assumed = Condition::Always;
   P.MadeSystemCall |= I.IsSystemCall;
+  P.ThreadMayExit |= I.IsSystemCall && S.IsOutermost;
 
   Value Before = S.Regs[M.FP];
   Effects Did = M.run(
@@ -138,6 +139,8 @@ bool Explorer::execute(NodeId N, State &S) {
   P.Result.SavesFrameRegister |= Did.SavedCallerFrame;
   if (Did.Literal.End)
     noteData(Did.Literal);
+  if (I.Control == Flow::Next && Function.contains(I.Target))
+    reach(nodeAt(I.Target, &Function), M.entryState());
   if (Nodes[N].In->contains(Did.TookAddress))
     P.Labels.insert(Did.TookAddress);
   // Only a prologue saves the link register: this is the next function.
@@ -146,8 +149,13 @@ bool Explorer::execute(NodeId N, State &S) {
   if (Did.WroteCallerRecord && !S.IsOutermost)
     report(Problem::OverwrittenRecord, N, S,
            "it writes to its caller's record");
-  if (Did.TouchedFrame)
+  if (Did.TouchedFrame) {
     checkFrame(N, S, Before);
+    // If sp is later computed from this, that is no switch of stacks.
+    if (S.Regs[M.FP].Is == Value::Unknown)
+      S.Regs[M.FP] =
+          Value::of(Value::SomeStack, 0, unsigned(Origin::FrameRegister));
+  }
 
   Value To =
       I.Via == NoReg ? Value::of(Value::Address, I.Target) : M.read(S, I.Via);
@@ -265,15 +273,17 @@ void Explorer::checkFrame(NodeId N, State &S, const Value &Before) {
     FP = Value::of(Value::CallerFrame);
     S.IsOutermost = P.Result.LinksRecord = true;
   }
+  // A reload may prove to be the epilogue's, but only if it is the sole change.
+  if (S.isLost() && FP != Before &&
+      (FP.Is == Value::Reloaded || Before.Is == Value::Reloaded))
+    confirmLoss(N, S, /*IsCompleted=*/false);
   // Once the register holds data, only the caller's value or a record matters.
   if (S.isLost() && FP.Is != Value::CallerFrame && FP.Is != Value::Stack)
     return;
   std::optional<Problem> What = judgeFrame(M, S, !S.isLost() && FP == Before);
   if (!What) {
-    if (S.isLost() && !S.IsSupposed)
-      P.Losses.find(S.LostAt)->second.IsConfirmed = true;
-    else if (S.isLost())
-      report(Problem::UnreachedCode, N, S, "");
+    if (S.isLost())
+      confirmLoss(N, S, /*IsCompleted=*/FP == Before);
     S.LostAt = NoNode;
     if (!FP.isCallerFrame() && !std::exchange(P.Result.LinksRecord, true))
       P.Body = S;
@@ -282,7 +292,20 @@ void Explorer::checkFrame(NodeId N, State &S, const Value &Before) {
     if (S.IsSupposed && FP.Is != Value::Reloaded)
       report(*What, N, S, "");
     else if (!S.IsSupposed && !P.Losses.contains(N))
-      P.Losses.insert({N, {*What, explainFrame(M, S, *What)}});
+      P.Losses.insert(
+          {N, {*What, explainFrame(M, S, *What), FP.Is == Value::Unknown}});
+  }
+}
+
+/// The loss is a break. IsCompleted: the record has since been filled in.
+void Explorer::confirmLoss(NodeId N, const State &S, bool IsCompleted) {
+  if (S.IsSupposed)
+    return report(Problem::UnreachedCode, N, S, "");
+  Loss &L = P.Losses.find(S.LostAt)->second;
+  if (!std::exchange(L.IsConfirmed, true) && IsCompleted &&
+      (L.What == Problem::MisplacedRecord || L.What == Problem::Clobbered)) {
+    L.What = Problem::EarlyLink;
+    L.Message = explainFrame(M, S, L.What);
   }
 }
 

@@ -84,6 +84,7 @@ private:
   struct Loss {
     Problem What;
     std::string Message;
+    bool MayBeSavedContext;
     bool IsExplained = false, IsConfirmed = false;
     std::optional<Problem> Doubt = std::nullopt;
   };
@@ -120,7 +121,7 @@ private:
     uint64_t SupposedAt = 0;
     size_t NextEntry = 0;
     bool MadeSystemCall = false, HasUnreachedCode = false, HasLabels = false;
-    bool MustRestart = false;
+    bool ThreadMayExit = false, MustRestart = false;
     Analysis Result;
   };
 
@@ -142,6 +143,7 @@ private:
   bool isData(uint64_t Address) const;
   void checkFrame(NodeId, State &, const Value &Before);
   bool startsThread(NodeId) const;
+  void confirmLoss(NodeId, const State &, bool IsCompleted);
   void report(Problem, NodeId, const State &, std::string Message);
   Analysis conclude();
   void addFinding(Finding);
@@ -153,11 +155,13 @@ private:
   NodeId returnSite(NodeId Call);
   bool resumeAfterCall(LowestFirst<uint32_t> &, bool OnlyIfUnseen);
   void jump(NodeId, const State &, uint64_t Pc);
+  bool followsBranch(NodeId) const;
   void fallOff(NodeId, const State &);
   void settleLoss(NodeId, const State &, Value To);
   void leave(NodeId, const State &, Value To);
   bool hasFrame(const State &) const;
   bool isOwn(const Region *) const;
+  bool isVeneer(const Region *In, uint64_t Pc);
   void enter(const Region *, NodeId Jump, const State &, bool AtStart);
   bool neverReturns(uint64_t Address) const;
   llvm::StringRef calleeName(uint64_t Address) const;
@@ -167,7 +171,7 @@ private:
   uint64_t pcFrom(NodeId, uint64_t Target) const;
   bool takeCase(Dispatch &);
   bool guessEdge(NodeId From, const State &, uint64_t Pc);
-  bool splitsInstruction(uint64_t Address) const;
+  bool splitsInstruction(uint64_t Address, const Region *In);
   void jumpToLabels(const Departure &);
   bool takeOtherEntry();
   bool supposeUnreached(const Region &);

@@ -5,8 +5,6 @@ using namespace llvm;
 
 namespace fpchain::check {
 
-constexpr unsigned LongestInstruction = 15;
-
 uint64_t Explorer::pcFrom(NodeId N, uint64_t Target) const {
   const Instruction &I = Nodes[N].Inst;
   Target = Arch.wrap(Target);
@@ -53,7 +51,7 @@ void Explorer::jumpIndirect(NodeId N, State &S, Value To) {
     leave(N, S, To);
   else
     P.JumpIsExplained.try_emplace(N, S.isLost() || S.IsSupposed);
-  P.Result.IsUnbalanced |= PopsPc;
+  P.Result.IsUnbalanced |= PopsPc || S.isLost();
   if (!PopsPc)
     P.UnknownJumps.push_back({S, N});
 }
@@ -119,13 +117,23 @@ bool Explorer::takeCase(Dispatch &D) {
   return true;
 }
 
-bool Explorer::splitsInstruction(uint64_t Address) const {
-  unsigned Unit = Arch.InstructionAlignment;
-  unsigned Longest = Unit == 1 ? LongestInstruction : 4;
-  for (unsigned Back = Unit; Back < Longest && Back <= Address; Back += Unit)
-    if (NodeId N = seenNodeAt(Address - Back); N != NoNode)
-      return Nodes[N].Inst.Size > Back;
-  return false;
+bool Explorer::splitsInstruction(uint64_t Address, const Region *In) {
+  if (Arch.InstructionAlignment > 1) {
+    NodeId Before = seenNodeAt(Address - 2);
+    return Before != NoNode && Nodes[Before].Inst.Size > 2;
+  }
+  // x86 code seldom has data in it, so it can be read on from the last
+  // instruction that is known.
+  uint64_t At = Address;
+  while (At > In->Begin && !NodeOfPc.contains(At))
+    --At;
+  while (At < Address) {
+    const Instruction &I = Nodes[nodeAt(At, In)].Inst;
+    if (I.Control == Flow::Invalid || isData(At))
+      return false;
+    At += I.Size;
+  }
+  return At != Address;
 }
 
 /// Takes an edge that may not be real, unless what is known rules it out.
@@ -135,7 +143,7 @@ bool Explorer::guessEdge(NodeId From, const State &S, uint64_t Pc) {
   if (!In->contains(Address))
     In = World.Map.regionAt(Address);
   if (!In || isData(Address) || (Pc ^ Nodes[From].Inst.Pc) & Arch.ModeBit ||
-      (seenNodeAt(Address) == NoNode && splitsInstruction(Address)))
+      (seenNodeAt(Address) == NoNode && splitsInstruction(Address, In)))
     return false;
   NodeId N = nodeAt(Pc, In);
   if (contradicts(N, S) && P.Visits[N].AfterCall == NoNode)

@@ -55,8 +55,10 @@ inline Condition negated(Condition C) {
 enum class Flow : uint8_t { Next, Jump, Call, Return, Trap, Invalid };
 
 struct Instruction {
-  uint64_t Pc = 0;     ///< The address, with the low bit set in Thumb code.
-  uint64_t Target = 0; ///< The pc that a direct jump or call goes to.
+  uint64_t Pc = 0; ///< The address, with the low bit set in Thumb code.
+  /// The pc that a direct jump or call goes to, or a helper that the operations
+  /// stand for.
+  uint64_t Target = 0;
   uint32_t FirstOperation = 0;
   uint8_t NumOperations = 0;
   uint8_t Size = 0;
@@ -66,6 +68,7 @@ struct Instruction {
   bool Exchanges = false; ///< The value in Via selects ARM or Thumb.
   bool SetsFlags = false;
   bool IsPadding = false;
+  bool IsBreakpoint = false; ///< Padding that is not meant to run.
   bool IsSystemCall = false;
 
   uint64_t nextPc() const { return Pc + Size; }

@@ -158,12 +158,15 @@ Value Machine::load(const State &S, Value Where, unsigned Bytes, bool Signed,
     return {Value::Entry, 0, Where.Count,
             intern({Address, Stride, uint8_t(Bytes), Signed}), 0};
   }
-  if (In->Holds != Section::Code)
+  if (In->Holds == Section::Code) {
+    bool Continues = Did.Literal.End == Address;
+    Did.Literal = {Continues ? Did.Literal.Begin : Address, Address + Bytes};
+  }
+  std::optional<uint64_t> Stored =
+      In->Writable ? std::nullopt : Binary.read(Address, Bytes);
+  if (!Stored)
     return {};
-  bool Continues = Did.Literal.End == Address;
-  Did.Literal = {Continues ? Did.Literal.Begin : Address, Address + Bytes};
-  std::optional<uint64_t> Word = Binary.read(Address, Bytes);
-  return Word && Bytes == Arch.WordBytes ? constant(*Word) : Value();
+  return constant(Signed ? SignExtend64(*Stored, 8 * Bytes) : *Stored);
 }
 
 void Machine::store(State &S, Value Where, unsigned Bytes, Value What,
@@ -194,7 +197,7 @@ void Machine::write(State &S, Reg R, Value V, NodeId At, Effects &Did) const {
     return;
   }
   Origin From = V.Is == Value::SomeStack     ? V.origin()
-                : V.Is == Value::CallerFrame ? Origin::CallerFrame
+                : V.Is == Value::CallerFrame ? Origin::FrameRegister
                                              : Origin::Elsewhere;
   S.rebase(SP, baseAfter(At, From));
 }
@@ -254,6 +257,15 @@ Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At) {
 void Machine::returnFromCall(State &S, NodeId At) const {
   S.forgetBelow(S.Regs[SP]);
   S.Compared = NoReg;
+  // The callee may redirect a pointer to a local, as a small vector's is when
+  // it grows. It leaves records, and saved pointers to them, alone.
+  for (Slot &Word : S.Slots)
+    if (Word.Holds.Is == Value::Stack && Word.Holds != S.Regs[FP] &&
+        !any_of(S.Slots, [&](const Slot &Link) {
+          return Link.Holds.isCallerFrame() &&
+                 Link.Where == Word.Holds.plus(Layout.previous_fp_offset);
+        }))
+      Word.Holds = someStack(Word.Holds.origin());
   for (uint32_t Left = Arch.CallerSavedRegisters; Left; Left &= Left - 1) {
     // Code that keeps one of these in a scratch register knows its callee.
     Reg R = countr_zero(Left);

@@ -97,8 +97,17 @@ std::optional<Problem> judgeFrame(const Machine &M, const State &S,
   // A pointer to a local is not an attempt at a record.
   std::optional<int64_t> Saved = distanceTo(M, S, Value::CallerFrame);
   bool IsNear = Saved && *Saved >= -16 && *Saved <= 16;
-  return IsNear || holdsReturn(M, S, At, Is) ? Problem::MisplacedRecord
-                                             : Problem::Clobbered;
+  return IsNear || holdsLink(M, S, At, Is) || holdsReturn(M, S, At, Is)
+             ? Problem::MisplacedRecord
+             : Problem::Clobbered;
+}
+
+bool callCompletesRecord(const Machine &M, const State &S) {
+  const Value &At = S.Regs[M.FP];
+  Shape Is = shapeOf(M.Layout);
+  return M.Arch.callsPush() &&
+         At.plus(Is.Return + M.Arch.WordBytes) == S.Regs[M.SP] &&
+         holdsLink(M, S, At, Is);
 }
 
 std::string explainFrame(const Machine &M, const State &S, Problem What) {
@@ -108,6 +117,8 @@ std::string explainFrame(const Machine &M, const State &S, Problem What) {
   if (What == Problem::Clobbered)
     return FP + (At.isStack() ? " points into the stack, but not at a record"
                               : " gets a value that is not a frame record");
+  if (What == Problem::EarlyLink)
+    return FP + " points at a record that is completed only later";
   if (What == Problem::ReleasedRecord)
     return FP + " points at a record below the stack pointer";
   if (What == Problem::WrongLayout)

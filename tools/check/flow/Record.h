@@ -13,6 +13,9 @@ namespace fpchain::check {
 std::optional<Problem> judgeFrame(const Machine &, const State &,
                                   bool WasLinked);
 
+/// Whether a call now would push the one word that the record lacks.
+bool callCompletesRecord(const Machine &, const State &);
+
 /// Says in words what judgeFrame found.
 std::string explainFrame(const Machine &, const State &, Problem);
 

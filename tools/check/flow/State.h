@@ -22,9 +22,9 @@ constexpr StackBase EntryBase = 0;
 
 /// Where a base came from, kept in its low bits.
 enum class Origin : uint8_t {
-  OwnStack,    ///< From sp, by arithmetic.
-  CallerFrame, ///< From the caller's frame pointer.
-  Elsewhere    ///< From memory or an argument: perhaps another stack.
+  OwnStack,      ///< From sp, by arithmetic.
+  FrameRegister, ///< From it, while it is not at the function's record.
+  Elsewhere      ///< From memory or an argument: perhaps another stack.
 };
 
 inline StackBase baseAfter(NodeId N, Origin From) {

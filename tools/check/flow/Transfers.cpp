@@ -116,6 +116,8 @@ NodeId Explorer::returnSite(NodeId Call) {
     N = nodeAt(Pc, In);
     if (!Nodes[N].Inst.IsPadding)
       return N;
+    if (Nodes[N].Inst.IsBreakpoint)
+      return NoNode;
   }
 }
 
@@ -222,11 +224,28 @@ bool Explorer::isOwn(const Region *R) const {
          any_of(P.Parts, [&](const Part &Other) { return Other.Code == R; });
 }
 
+/// To avoid a processor's erratum, linkers move an instruction out of line.
+bool Explorer::isVeneer(const Region *In, uint64_t Pc) {
+  if (In->Known == Region::Sized || !In->contains(Pc + 4) || Arch.ModeBit ||
+      Arch.InstructionAlignment != 4)
+    return false;
+  const Instruction &Second = Nodes[nodeAt(Pc + 4, In)].Inst;
+  return Second.Control == Flow::Jump && Second.Target != Function.Pc &&
+         Function.contains(Second.Target);
+}
+
 void Explorer::enter(const Region *R, NodeId Jump, const State &S,
                      bool AtStart) {
   if (!isOwn(R))
     P.Parts.push_back({R, Jump, AtStart && R->Known != Region::Gap, hasFrame(S),
                        !S.isLost() && !S.Regs[M.FP].isCallerFrame()});
+}
+
+bool Explorer::followsBranch(NodeId N) const {
+  return any_of(Nodes, [&](const Node &Before) {
+    return Before.Inst.nextPc() == Nodes[N].Inst.Pc &&
+           Before.Inst.Control != Flow::Next;
+  });
 }
 
 void Explorer::jump(NodeId N, const State &S, uint64_t Pc) {
@@ -238,10 +257,12 @@ void Explorer::jump(NodeId N, const State &S, uint64_t Pc) {
   const Region *To = World.Map.regionAt(Address);
   bool IsConditional = Nodes[N].Inst.When != Condition::Always;
   bool HasFrame = hasFrame(S);
-  // An empty block that cannot be reached has its label at the very end.
+  // An empty block that cannot be reached has its label at the very end, where
+  // the next function may begin. No epilogue comes before a jump to it.
   if (Address == From->End && From->Known == Region::Sized && HasFrame &&
       Nodes[N].Inst.Control == Flow::Jump &&
-      (!To || To->Known == Region::Gap || (IsConditional && !To->IsFragment)))
+      (!To || To->Known == Region::Gap ||
+       ((IsConditional || followsBranch(N)) && !To->IsFragment)))
     return;
   if (!To) {
     if (Address && !Binary.sectionAt(Address) &&
@@ -258,7 +279,13 @@ void Explorer::jump(NodeId N, const State &S, uint64_t Pc) {
   // be the only way back into some of this one.
   bool MayBeCold = IsConditional && AtStart && To->Name.empty() &&
                    To->Known == Region::Sized;
-  if (!HasFrame && IsEntry && !To->IsFragment && !MayBeCold) {
+  // Code that nothing is known to enter cannot know what frame it brings.
+  bool IsOrphan = (Function.IsGuess || Function.IsFragment) && !HasFrame &&
+                  !IsEntry && !isOwn(To);
+  if (IsOrphan)
+    return leave(N, S, Value());
+  if (!HasFrame && IsEntry && !To->IsFragment && !MayBeCold &&
+      !isVeneer(To, Pc)) {
     if (!AtStart || To->Known == Region::Gap)
       P.Result.Discovered.push_back(Pc);
     return leave(N, S, Value::of(Value::Address, Address));
@@ -307,7 +334,7 @@ void Explorer::settleLoss(NodeId N, const State &S, Value To) {
   Loss &L = P.Losses.find(S.LostAt)->second;
   if (IsRestored) {
     L.IsExplained = true;
-  } else if (L.What == Problem::Clobbered && FP.Is == Value::Unknown &&
+  } else if (L.MayBeSavedContext &&
              S.Regs[M.SP].origin() == Origin::Elsewhere) {
     L.IsExplained = true;
     L.Doubt = Problem::StackSwitch;
@@ -316,7 +343,7 @@ void Explorer::settleLoss(NodeId N, const State &S, Value To) {
     L.IsExplained = true;
     L.Doubt = Problem::UnknownStack;
   } else {
-    L.IsConfirmed = true;
+    confirmLoss(N, S, !Leaves && callCompletesRecord(M, S));
   }
 }
 
@@ -334,7 +361,7 @@ void Explorer::leave(NodeId N, const State &S, Value To) {
   std::string Name = M.Layout.register_name;
   if (S.isLost())
     settleLoss(N, S, To);
-  else if (S.IsOutermost && Returns)
+  else if (S.IsOutermost && Returns && !P.ThreadMayExit)
     report(Problem::NotRestored, N, S, "it returns with zero in " + Name);
   else if (SP.origin() == Origin::Elsewhere && !S.IsOutermost &&
            !(To.Is == Value::ReturnAddress && S.Regs[M.FP].isCallerFrame()))

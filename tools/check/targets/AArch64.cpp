@@ -169,6 +169,7 @@ struct AArch64 final : Target {
 
   InstructionSet Set{"aarch64-linux-gnu", "+all", registerNames(), "NZCV"};
   std::vector<Opcode> Opcodes = Set.describeOpcodes(describe);
+  unsigned StackRegister = Set.findRegister("SP");
 };
 
 class AArch64Lifter final : public MCLifter {
@@ -186,6 +187,7 @@ private:
   }
   void liftDecoded() override;
   void liftAccess();
+  void liftGeneric();
   bool liftArithmetic();
   uint64_t label() const {
     return Binary.branchBase(Result.Pc) + 4 * imm(MI.getNumOperands() - 1);
@@ -278,11 +280,30 @@ bool AArch64Lifter::liftArithmetic() {
   }
 }
 
+/// Atomics and vector lists name their address last, in a register that may be
+/// sp. One with an offset is treated as going through an unknown pointer.
+void AArch64Lifter::liftGeneric() {
+  const MCInstrDesc &Desc = description();
+  StringRef Name = Set.Opcodes->getName(MI.getOpcode());
+  bool SetsTags = Name.starts_with("STG") || Name.starts_with("ST2G");
+  for (unsigned I = Desc.getNumOperands();
+       Desc.mayStore() && !SetsTags && I--;) {
+    int Class = Desc.operands()[I].RegClass;
+    if (Class < 0 ||
+        !Set.Registers->getRegClass(Class).contains(Arch.StackRegister))
+      continue;
+    if (Name.ends_with("_POST") || (!isReg(I + 1) && !imm(I + 1)))
+      store(Untracked, reg(I), 0, 1);
+    break;
+  }
+  forgetResults();
+}
+
 void AArch64Lifter::liftDecoded() {
   Op = Arch.Opcodes[MI.getOpcode()];
   switch (Op.What) {
   case Action::Generic:
-    return forgetResults();
+    return liftGeneric();
   case Action::Hint:
     Result.IsPadding = !imm(0);
     return;
@@ -375,6 +396,7 @@ void AArch64::relocate(const Relocation &R, Image &Binary) const {
   case ELF::R_AARCH64_CONDBR19:
   case ELF::R_AARCH64_TSTBR14:
   case ELF::R_AARCH64_LD_PREL_LO19:
+  case ELF::R_AARCH64_GOT_LD_PREL19:
     Binary.BranchBases[R.Place] = To;
     return;
   case ELF::R_AARCH64_ADR_PREL_LO21:
@@ -382,11 +404,19 @@ void AArch64::relocate(const Relocation &R, Image &Binary) const {
   case ELF::R_AARCH64_ADR_PREL_PG_HI21:
     return setDistance((To >> 12) - (R.Place >> 12));
   case ELF::R_AARCH64_ADR_GOT_PAGE:
+  case ELF::R_AARCH64_TLSGD_ADR_PAGE21:
   case ELF::R_AARCH64_TLSDESC_ADR_PAGE21:
   case ELF::R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21:
     return setDistance((R.GlobalOffsetTable >> 12) - (R.Place >> 12));
   case ELF::R_AARCH64_ADD_ABS_LO12_NC:
+  case ELF::R_AARCH64_LDST8_ABS_LO12_NC:
     return setField(10, 12, To);
+  case ELF::R_AARCH64_LDST16_ABS_LO12_NC:
+    return setField(10, 12, (To & 0xfff) >> 1);
+  case ELF::R_AARCH64_LDST32_ABS_LO12_NC:
+    return setField(10, 12, (To & 0xfff) >> 2);
+  case ELF::R_AARCH64_LDST128_ABS_LO12_NC:
+    return setField(10, 12, (To & 0xfff) >> 4);
   case ELF::R_AARCH64_LDST64_ABS_LO12_NC:
     return setField(10, 12, (To & 0xfff) >> 3);
   case ELF::R_AARCH64_MOVW_UABS_G0_NC:

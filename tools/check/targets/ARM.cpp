@@ -197,6 +197,10 @@ struct ARM final : Target {
                      "CPSR"};
   InstructionSet ThumbSet{"thumbv8a-linux-gnueabihf", Features, registerNames(),
                           "CPSR"};
+  // ARMv8 dropped swp and most coprocessor instructions.
+  InstructionSet OldSet{"armv7a-linux-gnueabihf", "", registerNames(), "CPSR"};
+  InstructionSet OldThumbSet{"thumbv7a-linux-gnueabihf", "", registerNames(),
+                             "CPSR"};
   std::vector<Opcode> Opcodes = Set.describeOpcodes(describe);
   unsigned ProgramCounter = Set.findRegister("PC");
 };
@@ -205,7 +209,8 @@ class ARMLifter final : public MCLifter {
 public:
   ARMLifter(const ARM &Arch, const Image &Binary)
       : MCLifter(Arch.Set, Binary), Arch(Arch), Code(Arch.Set),
-        ThumbCode(Arch.ThumbSet) {}
+        ThumbCode(Arch.ThumbSet), OldCode(Arch.OldSet),
+        OldThumbCode(Arch.OldThumbSet) {}
 
   std::string print(uint64_t Pc) override {
     if (!decode(Pc))
@@ -251,15 +256,19 @@ private:
   void branch(Flow Control, bool ToThumb);
 
   const ARM &Arch;
-  Decoder Code, ThumbCode;
+  Decoder Code, ThumbCode, OldCode, OldThumbCode;
   Opcode Op;
   DenseMap<uint64_t, std::pair<MCInst, unsigned>> InIfThenBlock;
 };
 
 unsigned ARMLifter::decode(uint64_t Pc) {
   uint64_t Address = Arch.addressOf(Pc);
-  if (!(Pc & 1))
-    return Pc % 4 ? 0 : Code.decode(MI, codeAt(Address), Address);
+  if (Pc % 4 == 2)
+    return 0;
+  if (!(Pc & 1)) {
+    unsigned Size = Code.decode(MI, codeAt(Address), Address);
+    return Size ? Size : OldCode.decode(MI, codeAt(Address), Address);
+  }
   if (auto Found = InIfThenBlock.find(Pc); Found != InIfThenBlock.end()) {
     auto [Decoded, Size] = std::move(Found->second);
     InIfThenBlock.erase(Found);
@@ -269,7 +278,7 @@ unsigned ARMLifter::decode(uint64_t Pc) {
   unsigned Size = ThumbCode.decode(MI, codeAt(Address), Address);
   if (Size && Arch.Opcodes[MI.getOpcode()].What == Action::IfThen)
     decodeIfThenBlock(Pc + Size);
-  return Size;
+  return Size ? Size : OldThumbCode.decode(MI, codeAt(Address), Address);
 }
 
 /// LLVM's decoder applies an IT instruction's conditions to whatever it is
@@ -425,6 +434,19 @@ void ARMLifter::liftArithmetic() {
 }
 
 void ARMLifter::liftGeneric() {
+  // Exclusive and vector stores; what follows a vector's base is an alignment.
+  ArrayRef<MCOperandInfo> Operands = description().operands();
+  const auto *Base = find_if(Operands, [](const MCOperandInfo &Operand) {
+    return Operand.OperandType == MCOI::OPERAND_MEMORY;
+  });
+  if (unsigned I = Base - Operands.begin();
+      description().mayStore() && isReg(I)) {
+    StringRef Name = Set.Opcodes->getName(MI.getOpcode());
+    if (Name.contains("STREX") || Name.contains("STL") ||
+        Name.starts_with("SWP") ||
+        (Name.starts_with("VST") && isDigit(Name[3])))
+      store(Untracked, reg(I), Name == "t2STREX" ? 4 * imm(I + 1) : 0, 1);
+  }
   forgetResults();
   if (description().hasDefOfPhysReg(MI, Arch.ProgramCounter, *Set.Registers))
     transferVia(Flow::Jump, Untracked);

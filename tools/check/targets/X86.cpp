@@ -16,6 +16,7 @@ constexpr unsigned MemoryOperands = 5; // base, scale, index, offset, segment
 enum class Action : uint8_t {
   Generic,
   Padding,
+  Breakpoint,
   Trap,
   SystemCall,
   Jump,
@@ -27,6 +28,8 @@ enum class Action : uint8_t {
   Pop,
   PushPair,
   PopPair,
+  PushAll,
+  PopAll,
   Enter,
   Leave,
   Move,
@@ -67,7 +70,7 @@ Action actionOf(StringRef Name, StringRef Mnemonic, StringRef Form) {
       .Cases({"TRAP", "UD", "HLT", "IRET", "LRET", "LRETI", "SYSRET", "SYSEXIT",
               "FARJMP", "UIRET"},
              Action::Trap)
-      .Case("INT", Name == "INT3" ? Action::Padding : Action::SystemCall)
+      .Case("INT", Name == "INT3" ? Action::Breakpoint : Action::SystemCall)
       .Cases({"SYSCALL", "SYSENTER"}, Action::SystemCall)
       .Cases({"JMP", "JMP_"}, Action::Jump)
       .Case("JCC_", Action::ConditionalJump)
@@ -77,6 +80,8 @@ Action actionOf(StringRef Name, StringRef Mnemonic, StringRef Form) {
       .Cases({"RET", "RETI"}, Action::Return)
       .Cases({"PUSH", "PUSHP", "PUSHF"}, Action::Push)
       .Cases({"POP", "POPP", "POPF"}, Action::Pop)
+      .Case("PUSHA", Action::PushAll)
+      .Case("POPA", Action::PopAll)
       .Case("ENTER", Action::Enter)
       .Case("LEAVE", Action::Leave)
       .Case("MOV", Action::Move)
@@ -241,8 +246,10 @@ void X86Lifter::liftBranch(Flow Control) {
     }
     ArrayRef<uint8_t> Thunk = Word == 4 ? codeAt(To) : ArrayRef<uint8_t>();
     if (Thunk.size() >= 4 && Thunk[0] == 0x8b && (Thunk[1] & 0xc7) == 0x04 &&
-        Thunk[2] == 0x24 && Thunk[3] == 0xc3)
+        Thunk[2] == 0x24 && Thunk[3] == 0xc3) {
+      Result.Target = To;
       return address(Thunk[1] >> 3, Result.nextPc());
+    }
   }
   transfer(Control, To);
 }
@@ -308,7 +315,9 @@ void X86Lifter::liftDecoded() {
   case Action::Generic:
     break;
   case Action::Padding:
+  case Action::Breakpoint:
     Result.IsPadding = true;
+    Result.IsBreakpoint = Op.What == Action::Breakpoint;
     return;
   case Action::Trap:
     Result.Control = Flow::Trap;
@@ -359,6 +368,14 @@ void X86Lifter::liftDecoded() {
   case Action::PopPair:
     pop(reg(0));
     return pop(reg(1));
+  case Action::PushAll:
+    for (Reg R = 0; R < 8; ++R)
+      push(R == SP ? Untracked : R);
+    return;
+  case Action::PopAll:
+    for (Reg R = 8; R--;)
+      pop(R == SP ? Untracked : R);
+    return;
   case Action::Enter:
     push(BP);
     move(BP, SP);
