@@ -136,7 +136,11 @@ static void setStockAttributes(Function &F) {
                "'");
   AttrBuilder Attributes(F.getContext());
   Attributes.addAttribute("frame-pointer", Wanted);
-  Attributes.addUWTableAttr(UWTableKind::Async);
+  // Under EHABI this would not bring an .eh_frame, only references to
+  // personality routines that a freestanding program lacks.
+  if (F.getParent()->getTargetTriple().getDefaultExceptionHandling() !=
+      ExceptionHandling::ARM)
+    Attributes.addUWTableAttr(UWTableKind::Async);
   // An outlined sequence is a call to a function that has no record.
   Attributes.addAttribute("nooutline");
   F.addFnAttrs(Attributes);

@@ -10,6 +10,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCAsmInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -141,8 +142,12 @@ public:
     Refused.clear();
     LastObstacle = nullptr;
     for (Function &F : M)
-      if (!F.isDeclaration() && framesOf(F) != Frames::Off)
+      if (!F.isDeclaration() && framesOf(F) != Frames::Off) {
         chooseStockRegister(F, layout(&F), TM);
+        if (TM.getMCAsmInfo()->getExceptionHandlingType() ==
+            ExceptionHandling::DwarfCFI)
+          F.setUWTableKind(UWTableKind::Async);
+      }
   }
 
   void beforeSelection(Function &F) override {
@@ -185,6 +190,9 @@ public:
     IsDisguised = MF.getFunction().getCallingConv() == CallingConv::GHC;
     if (IsDisguised)
       disguiseGHCFunction(F);
+    // With no unwind table, a function that never returns saves no register.
+    Tables = MF.getFunction().getUWTableKind();
+    MF.getFunction().setUWTableKind(UWTableKind::Async);
     noteCalleePops(F);
     planRecord(F);
   }
@@ -193,6 +201,7 @@ public:
     if (isRefused(MF))
       return;
     Frame F = frameOf(MF);
+    MF.getFunction().setUWTableKind(Tables);
     if (std::exchange(IsDisguised, false))
       revealGHCFunction(F);
     Rebase.run(F);
@@ -243,6 +252,8 @@ private:
     bool Enabled, WantedAtO0;
   };
   std::optional<FastISelSettings> FastISel; ///< while it is turned off
+  // What the function was before frame layout.
+  UWTableKind Tables = UWTableKind::None;
   bool IsDisguised = false;
   SmallPtrSet<const Function *, 4> Refused;
   const char *LastObstacle = nullptr;

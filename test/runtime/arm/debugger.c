@@ -1,9 +1,11 @@
 // A debugger finds variables that are addressed from the frame pointer, and
-// unwinds through the new frames. It reads a core file that qemu writes.
+// unwinds through the new frames.
 //
 // DEFINE: %{cc} = fpchain-cc -g -static -fuse-ld=lld %s -o %t/program
-// DEFINE: %{debug} = rm -f qemu_*.core && (ulimit -c unlimited; not --crash qemu-arm -s 65536 program) && \
-// DEFINE:   gdb-multiarch -q -nx -batch -ex 'bt full' program qemu_*.core | FileCheck %s
+// DEFINE: %{debug} = rm -f stub && { timeout 120 qemu-arm -g stub program & } && \
+// DEFINE:   timeout 120 sh -c 'until test -S stub; do sleep 0.1; done' && \
+// DEFINE:   gdb-multiarch -q -nx -batch -ex 'target remote stub' -ex continue -ex 'bt full' -ex kill \
+// DEFINE:   program | FileCheck %s
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %{cc} %{arm} -O0 && %{debug}
 // RUN: %{cc} %{thumb} -O2 && %{debug}
