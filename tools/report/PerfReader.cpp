@@ -20,6 +20,14 @@ constexpr size_t MaxThreadNameBytes = 64;
 /// Keeps sums of weights from overflowing. It is 18 minutes of a clock.
 constexpr uint64_t MaxPeriod = uint64_t(1) << 40;
 
+/// A program's stacks are made of the same few thousand addresses, and a cache
+/// of them spares two searches for each frame.
+struct RecentAddress {
+  uint64_t Address;
+  uint32_t Tag, Location;
+};
+constexpr unsigned RecentBits = 16;
+
 class Reader {
 public:
   Reader(StringRef Path, PerfFile &File, ProfileBuilder &Builder)
@@ -37,6 +45,8 @@ private:
   bool applySample(const Record &R);
   uint32_t locate(uint32_t Pid, Process &Owner, uint64_t Address,
                   bool IsReturnAddress);
+  uint32_t locateAnew(uint32_t Pid, Process &Owner, uint64_t Address,
+                      bool IsReturnAddress);
   uint32_t eventId(unsigned Index);
   Verdict verdictOf(const Record &R, const PerfSample &S) const;
 
@@ -48,6 +58,9 @@ private:
   Processes Tasks;
   uint32_t KernelModule;
   std::vector<std::optional<uint32_t>> EventIds;
+  std::vector<RecentAddress> Recent =
+      std::vector<RecentAddress>(1 << RecentBits);
+  uint32_t LastVersion = 0;
   std::vector<uint32_t> Chain;
   uint64_t Malformed = 0, LostRecords = 0, LostSamples = 0;
   uint64_t FirstTime = UINT64_MAX, LastTime = 0;
@@ -107,8 +120,8 @@ bool Reader::applyMmap(const Record &R) {
   return true;
 }
 
-uint32_t Reader::locate(uint32_t Pid, Process &Owner, uint64_t Address,
-                        bool IsReturnAddress) {
+uint32_t Reader::locateAnew(uint32_t Pid, Process &Owner, uint64_t Address,
+                            bool IsReturnAddress) {
   const Mapping *Map = Owner.find(Address - IsReturnAddress);
   if (Map && Map->Module)
     return Builder.location(
@@ -121,6 +134,19 @@ uint32_t Reader::locate(uint32_t Pid, Process &Owner, uint64_t Address,
     Owner.AnonymousModule = Builder.module(M);
   }
   return Builder.location(*Owner.AnonymousModule, Address, IsReturnAddress);
+}
+
+uint32_t Reader::locate(uint32_t Pid, Process &Owner, uint64_t Address,
+                        bool IsReturnAddress) {
+  if (!Owner.Version)
+    Owner.Version = ++LastVersion;
+  uint32_t Tag = Owner.Version * 2 + IsReturnAddress;
+  constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
+  RecentAddress &Slot =
+      Recent[(Address + Tag) * GoldenRatio >> (64 - RecentBits)];
+  if (Slot.Address != Address || Slot.Tag != Tag)
+    Slot = {Address, Tag, locateAnew(Pid, Owner, Address, IsReturnAddress)};
+  return Slot.Location;
 }
 
 uint32_t Reader::eventId(unsigned Index) {

@@ -19,6 +19,7 @@ const Mapping *Process::find(uint64_t Address) const {
 void Processes::map(uint32_t Pid, const Mapping &M) {
   if (M.End <= M.Start)
     return;
+  ByPid[Pid].Version = 0;
   auto &Shared = ByPid[Pid].Space;
   if (Shared.use_count() != 1)
     Shared = std::make_shared<Process::AddressSpace>(

@@ -23,6 +23,8 @@ public:
 
   uint32_t ParentPid = 0; ///< 0 once it has left its parent's memory.
   std::optional<uint32_t> AnonymousModule;
+  /// The reader's name for the present mappings. Any change resets it to 0.
+  uint32_t Version = 0;
 
 private:
   friend class Processes;

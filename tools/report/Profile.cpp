@@ -1,6 +1,5 @@
 #include "Profile.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -30,9 +29,9 @@ void Profile::expand(const Stack &S, std::vector<Frame> &Result) const {
 
 std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
                                      bool KeepThreadsApart) {
-  std::vector<MergedStack> Merged;
   // A 128-bit digest stands in for the names, which would double the memory.
-  DenseMap<std::pair<uint64_t, uint64_t>, uint32_t> Index;
+  std::vector<std::pair<std::pair<uint64_t, uint64_t>, const Stack *>> Digests;
+  Digests.reserve(E.Stacks.size());
   std::vector<Frame> Frames;
   std::vector<uint32_t> Names;
   for (const Stack &S : E.Stacks) {
@@ -45,11 +44,15 @@ std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
     XXH128_hash_t Digest =
         xxh3_128bits({reinterpret_cast<const uint8_t *>(Names.data()),
                       Names.size() * sizeof(uint32_t)});
-    auto [Entry, IsNew] =
-        Index.try_emplace({Digest.low64, Digest.high64}, Merged.size());
-    if (IsNew)
-      Merged.push_back({&S, {}});
-    Merged[Entry->second].Total += S.Total;
+    Digests.push_back({{Digest.low64, Digest.high64}, &S});
+  }
+  llvm::sort(Digests);
+  std::vector<MergedStack> Merged;
+  Merged.reserve(Digests.size());
+  for (size_t I = 0; I < Digests.size(); ++I) {
+    if (I == 0 || Digests[I].first != Digests[I - 1].first)
+      Merged.push_back({Digests[I].second, {}});
+    Merged.back().Total += Digests[I].second->Total;
   }
   llvm::sort(Merged, [](const MergedStack &A, const MergedStack &B) {
     return std::tie(B.Total.Weight, A.Example) <

@@ -75,6 +75,10 @@ std::string describeWholeShare(const Event &E) {
 }
 
 void Summary::printWholeness() {
+  if (!E.HasUserStacks) {
+    OS << "Whole stacks: none were recorded\n";
+    return;
+  }
   OS << formatv("Whole stacks: {0} ({1:N} of {2:N})\n", describeWholeShare(E),
                 costOf(E, Verdict::Whole).Samples, E.Total.Samples);
   std::map<uint32_t, Cost> Libraries;
