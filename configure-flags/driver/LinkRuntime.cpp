@@ -28,11 +28,16 @@ static std::optional<std::string> findRuntime(const Invocation &I,
   return std::nullopt;
 }
 
-/// The sampler's constructor must run before the program's.
+/// The sampler's constructor must run before the program's, and its weak
+/// definitions must yield to a sanitizer's, which come next.
 static void addBeforeInputs(Arguments &Args, const Arguments &Added) {
   auto Start = std::find_if(Args.begin(), Args.end(), [](const auto &Arg) {
     return startsWith(baseName(Arg), "crtbegin");
   });
+  for (auto At = Start; At != Args.end(); ++At)
+    if (startsWith(baseName(*At), "libclang_rt.") &&
+        contains(baseName(*At), "san"))
+      Start = At;
   Args.insert(Start == Args.end() ? Args.begin() : Start + 1, Added.begin(),
               Added.end());
 }

@@ -1,4 +1,5 @@
 // The life of the sampler: start, stop, fork and exit.
+#include "Mappings.h"
 #include "Owner.h"
 #include "Settings.h"
 #include "Threads.h"
@@ -110,6 +111,8 @@ void setUp() {
   readClockSettings();
   Names.readEnvironment();
   rememberStandardError();
+  notePermanentObjects(reinterpret_cast<void *>(getauxval(AT_ENTRY)),
+                       reinterpret_cast<void *>(&getauxval));
   if (Shared.Emulated)
     pthread_atfork(beforeEmulatedFork, afterEmulatedForkInParent, nullptr);
   pthread_atfork(nullptr, nullptr, afterForkInChild);

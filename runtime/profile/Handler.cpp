@@ -79,7 +79,7 @@ void onSignal(int, siginfo_t *Info, void *Context) {
     return;
   T->Signals.fetch_add(1, std::memory_order_relaxed);
   if (!Shared.Sampling)
-    return T->Time.stopTimer();
+    return;
   if (T->Busy.exchange(true))
     return;
   // Returning from the handler installs the signal stack in its context.
@@ -103,7 +103,7 @@ void Thread::enqueue(Nanoseconds Weight, uint16_t Misc) {
     Shared.Dropped += Intervals;
     return;
   }
-  S->Time = readClock(CLOCK_MONOTONIC);
+  S->Time = Time.timeOfSample();
   S->Weight = Weight;
   S->Intervals = Intervals;
   S->Tid = Tid;

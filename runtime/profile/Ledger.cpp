@@ -7,6 +7,9 @@ namespace {
 /// whichever stack is current.
 constexpr uint32_t MaxBeatsInDebt = 250;
 
+/// How often beats that come on time are checked against the CPU clock.
+constexpr uint32_t MaxBeatsOnTrust = 32;
+
 /// A signal this soon after a sample was already waiting.
 constexpr Nanoseconds BackToBack = 40000;
 
@@ -23,7 +26,7 @@ Nanoseconds least(Nanoseconds A, Nanoseconds B) { return A < B ? A : B; }
 
 void Ledger::open(int Thread) {
   Tid = Thread;
-  Accounted = LastSample = Debt = BeatsInDebt = 0;
+  Accounted = Debt = LastSample = LastBeat = 0;
   skipToNow();
   sigevent Event;
   __builtin_memset_inline(&Event, 0, sizeof Event);
@@ -31,7 +34,7 @@ void Ledger::open(int Thread) {
   Event.sigev_signo = SampleSignal;
   Event.sigev_notify = SIGEV_THREAD_ID;
   Event._sigev_un._tid = Tid;
-  if (sys(SYS_timer_create, threadClock(Tid), &Event, &Timer))
+  if (sys(SYS_timer_create, threadClock(Tid, CpuTime::TickedTotal), &Event, &Timer))
     Timer = -1;
 }
 
@@ -40,9 +43,9 @@ void Ledger::close() {
     sys(SYS_timer_delete, Timer);
 }
 
-void Ledger::setTimer(Nanoseconds Delay) const {
-  KernelTime Setting[] = {KernelTime::from(Shared.Tick / 4),
-                          KernelTime::from(Delay)};
+void Ledger::switchTimer(bool On) const {
+  KernelTime EveryTick = KernelTime::from(On ? Shared.Tick / 2 : 0);
+  KernelTime Setting[] = {EveryTick, EveryTick};
   if (Timer >= 0)
     sys(SYS_timer_settime, Timer, 0, Setting);
 }
@@ -64,87 +67,92 @@ Nanoseconds Ledger::takeKernelTicks() {
 Nanoseconds Ledger::settle() {
   Nanoseconds Settled = Debt;
   Accounted += Settled;
-  Debt = BeatsInDebt = 0;
+  Debt = 0;
   return Settled;
 }
 
-Charge Ledger::chargeBeat(Nanoseconds Now, Nanoseconds Owed) {
+Nanoseconds Ledger::readOwed(bool AtBeat) {
+  Nanoseconds Now = readClock(threadClock(Tid));
+  if (Nanoseconds From = Floor.exchange(0)) {
+    // The event's period may have begun before a pause.
+    Accounted = AtBeat ? least(From, less(Now, Shared.Period)) : From;
+    Debt = 0;
+  }
+  BeatsOnTrust = 0;
+  return less(Now, Accounted);
+}
+
+Charge Ledger::chargeBeat(Nanoseconds Now) {
+  bool OnTime = Now - LastBeat < Shared.Period * 3 / 2;
+  LastBeat = Now;
+  BeatsInDebt = Debt ? BeatsInDebt + 1 : 0;
   Charge C;
+  C.User = Shared.Period;
+  if (OnTime && !Floor && ++BeatsOnTrust < MaxBeatsOnTrust)
+    return C;
+
+  Nanoseconds Owed = readOwed(/*AtBeat=*/true), OldDebt = Debt;
   C.User = least(Owed, Shared.Period);
   Debt = wholePeriods(Owed - C.User);
-  if (!Shared.QuietTimers) {
-    C.Kernel = Debt;
-    Debt = 0;
-    return C;
-  }
+  Nanoseconds Paid = 0;
+  if (!Shared.QuietTimers || BeatsInDebt >= MaxBeatsInDebt)
+    Paid = Debt;
   // Had the kernel taken more than a tick, the timer would have come first. So
   // the signal was blocked, or a hypervisor took the time.
-  bool NotKernel =
-      LastSample && Now - LastSample > Shared.Tick + 2 * Shared.Period;
-  if (Debt && !NotKernel && BeatsInDebt != MaxBeatsInDebt) {
-    // Ticks from before the timer ran say nothing of where its next one falls.
-    if (!BeatsInDebt++)
-      takeKernelTicks();
-    return C;
-  }
-  C.User += Debt;
-  Debt = BeatsInDebt = 0;
-  // Keep the timer from firing unless the next beat is missed.
-  setTimer(Shared.Period * 3 / 2);
+  else if (Debt > OldDebt + Shared.Tick + Shared.Period)
+    Paid = Debt - OldDebt;
+  (Shared.QuietTimers ? C.User : C.Kernel) += Paid;
+  Debt -= Paid;
   return C;
 }
 
-Charge Ledger::chargeTickBesideEvent(Nanoseconds Owed) {
+/// If a walk outlasts the period, walking for each beat would never end.
+Charge Ledger::chargeQueuedBeat() {
+  Charge C;
+  if (readOwed(/*AtBeat=*/false) >= Shared.Period) {
+    C.User = Shared.Period;
+    C.SameStack = true;
+    Debt = less(Debt, C.User);
+  }
+  return C;
+}
+
+Charge Ledger::chargeTickBesideEvent() {
   Charge C;
   if (takeKernelTicks()) {
-    C.Kernel = wholePeriods(Owed);
-    Debt = BeatsInDebt = 0;
+    C.Kernel = wholePeriods(readOwed(/*AtBeat=*/false));
+    Debt = 0;
   }
   return C;
 }
 
-Charge Ledger::chargeTickAlone(Nanoseconds Owed) {
-  Nanoseconds Kernel = takeKernelTicks(), Weight = Owed;
+Charge Ledger::chargeTickAlone() {
+  Nanoseconds Kernel = takeKernelTicks(), Owed = readOwed(/*AtBeat=*/false);
+  Nanoseconds Weight = Owed;
   if (Shared.Period > Shared.Tick) {
-    // Wake one tick before the next sample is due, to see where the last falls.
     Weight = wholePeriods(Owed);
-    Nanoseconds Delay =
-        less(Shared.Period, Owed - Weight + Shared.Tick * 3 / 2);
-    if (Weight && Delay)
-      setTimer(Delay);
-  } else if (Kernel) {
-    // The signal had to wait for the end of the call. That part of the time is
-    // the next tick's, or calls would get more than their share.
-    Weight = least(Owed, Kernel);
+  } else {
+    // A signal has to wait for the end of a system call. That part of the time
+    // is the next tick's, or calls would get more than their share.
+    if (Kernel)
+      Weight = least(Owed, Kernel);
+    Debt = Owed - Weight;
   }
-  Debt = Shared.Period > Shared.Tick ? 0 : Owed - Weight;
   Charge C;
   (Kernel ? C.Kernel : C.User) = Weight;
   return C;
 }
 
 Charge Ledger::chargeSignal(bool FromTimer, bool HasEvent) {
-  Nanoseconds Now = readClock(threadClock(Tid));
-  if (Nanoseconds From = Floor.exchange(0); From > Accounted) {
-    // The event's period may have begun before a pause.
-    Accounted = FromTimer ? From : least(From, less(Now, Shared.Period));
-    LastSample = Debt = 0;
-  }
-  Nanoseconds Owed = less(Now, Accounted);
-
+  Nanoseconds Now = readClock(CLOCK_MONOTONIC);
+  bool Queued = Now - LastSample < BackToBack;
   Charge C;
-  if (!LastSample || Now >= LastSample + BackToBack) {
-    C = !FromTimer ? chargeBeat(Now, Owed)
-        : HasEvent ? chargeTickBesideEvent(Owed)
-                   : chargeTickAlone(Owed);
-  } else if (FromTimer) {
+  if (!FromTimer)
+    C = Queued ? chargeQueuedBeat() : chargeBeat(Now);
+  else if (Queued)
     takeKernelTicks(); // it hit the delivery of the last signal
-  } else if (Owed >= Shared.Period) {
-    // If a walk outlasts the period, walking for each beat would never end.
-    C.User = Shared.Period;
-    C.SameStack = true;
-    Debt = less(Debt, C.User);
-  }
+  else
+    C = HasEvent ? chargeTickBesideEvent() : chargeTickAlone();
   Accounted += C.User + C.Kernel;
   if (C.User || C.Kernel)
     LastSample = Now;

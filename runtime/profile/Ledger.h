@@ -7,8 +7,12 @@
 //   debt, which the stack of the next beat need not have caused.
 // - A CPU-time timer fires on ticks of the scheduler, and is delivered as the
 //   thread returns to user code. Ticks that hit the kernel are thus a fair
-//   sample of the stacks that enter it, and those pay the debt. Beside an event
-//   the timer runs only while there is one; alone, it takes every sample.
+//   sample of the stacks that enter it, and those pay the debt. Without an
+//   event, the timer takes every sample.
+//
+// Reading a thread's exact CPU clock makes the scheduler check its time slice,
+// which doubles the context switches of a busy machine. So a beat that comes on
+// time by the wall clock does without, and the timer is on the ticked clock.
 #ifndef FPCHAIN_RUNTIME_PROFILE_LEDGER_H
 #define FPCHAIN_RUNTIME_PROFILE_LEDGER_H
 
@@ -30,9 +34,7 @@ public:
   void open(int Thread);
   void close();
 
-  /// Lets the timer fire after so much more CPU time, and then on every tick.
-  void setTimer(Nanoseconds Delay) const;
-  void stopTimer() const { setTimer(0); }
+  void switchTimer(bool On) const;
 
   /// No sample is to stand for the time since the last. Any thread may call it.
   void skipToNow();
@@ -41,14 +43,17 @@ public:
 
   Charge chargeSignal(bool FromTimer, bool HasEvent);
   /// After a sample that took long.
-  void markEndOfSample() { LastSample = readClock(threadClock(Tid)); }
+  void markEndOfSample() { LastSample = readClock(CLOCK_MONOTONIC); }
+  Nanoseconds timeOfSample() const { return LastSample; }
   /// Clears the debt as of the last sample, and returns it.
   Nanoseconds settle();
 
 private:
-  Charge chargeBeat(Nanoseconds Now, Nanoseconds Owed);
-  Charge chargeTickBesideEvent(Nanoseconds Owed);
-  Charge chargeTickAlone(Nanoseconds Owed);
+  Nanoseconds readOwed(bool AtBeat);
+  Charge chargeBeat(Nanoseconds Now);
+  Charge chargeQueuedBeat();
+  Charge chargeTickBesideEvent();
+  Charge chargeTickAlone();
   Nanoseconds takeKernelTicks();
 
   int Tid;
@@ -56,10 +61,10 @@ private:
   std::atomic<Nanoseconds> Floor;
   /// The time of the ticks that had hit the kernel, when last looked at.
   std::atomic<Nanoseconds> KernelTicks;
-  Nanoseconds Accounted;  // what samples stand for so far
-  Nanoseconds LastSample; // the clock then, or 0
+  Nanoseconds Accounted; // what samples stand for so far
   Nanoseconds Debt;
-  uint32_t BeatsInDebt;
+  Nanoseconds LastSample, LastBeat; // by the wall clock
+  uint32_t BeatsInDebt, BeatsOnTrust;
 };
 
 } // namespace fpchain::profile

@@ -19,6 +19,15 @@ std::atomic<uint32_t> Announced[AnnouncedSlots];
 
 std::atomic<uint32_t> Asked, Answered;
 
+struct Span {
+  void *Begin, *End;
+
+  bool holds(void *Pc) const { return Pc >= Begin && Pc < End; }
+};
+
+/// These are never unloaded, and hold most frames.
+Span Program, Libc;
+
 /// The slot that has the signature, or else one for it.
 std::atomic<uint32_t> &slotFor(uint32_t Signature) {
   for (size_t I = 0; I != MaxProbes; ++I) {
@@ -52,17 +61,15 @@ uint32_t signatureOf(const dl_find_object &Object) {
 template <class Visitor>
 void forEachObject(void *const *Pcs, size_t Count, Visitor Visit) {
   // A stack often alternates between two objects.
-  void *Begin[2] = {}, *End[2] = {};
-  for (size_t I = 0, Next = 0; I != Count; ++I) {
+  Span Last = {}, BeforeLast = {};
+  for (size_t I = 0; I != Count; ++I) {
     void *Pc = Pcs[I];
-    if ((Pc >= Begin[0] && Pc < End[0]) || (Pc >= Begin[1] && Pc < End[1]))
-      continue;
     dl_find_object Object;
-    if (_dl_find_object(Pc, &Object))
+    if (Program.holds(Pc) || Libc.holds(Pc) || Last.holds(Pc) ||
+        BeforeLast.holds(Pc) || _dl_find_object(Pc, &Object))
       continue;
-    Begin[Next] = Object.dlfo_map_start;
-    End[Next] = Object.dlfo_map_end;
-    Next ^= 1;
+    BeforeLast = Last;
+    Last = {Object.dlfo_map_start, Object.dlfo_map_end};
     Visit(signatureOf(Object));
   }
 }
@@ -234,6 +241,14 @@ bool knowsAll(Sample &S) {
 }
 
 } // namespace
+
+void notePermanentObjects(void *InProgram, void *InLibc) {
+  dl_find_object Object;
+  if (_dl_find_object && !_dl_find_object(InProgram, &Object))
+    Program = {Object.dlfo_map_start, Object.dlfo_map_end};
+  if (_dl_find_object && !_dl_find_object(InLibc, &Object))
+    Libc = {Object.dlfo_map_start, Object.dlfo_map_end};
+}
 
 bool announceObjects(void *const *Pcs, size_t Count) {
   if (!_dl_find_object)

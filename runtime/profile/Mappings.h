@@ -14,6 +14,9 @@
 
 namespace fpchain::profile {
 
+/// Called once, before any sample.
+void notePermanentObjects(void *InProgram, void *InLibc);
+
 /// For the handler. Returns whether it had to wait.
 bool announceObjects(void *const *Pcs, size_t Count);
 

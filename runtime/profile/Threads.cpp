@@ -108,7 +108,7 @@ Thread *addThread(int Index, int Tid) {
   Tids[Index] = Tid;
   ++Known;
   if (Shared.Sampling)
-    T.Time.setTimer(Shared.Period);
+    T.Time.switchTimer(true);
   return &T;
 }
 
@@ -226,9 +226,9 @@ void openEvents() {
       return;
     }
     T.Event = Fd;
-    T.Time.skipToNow();
     T.HasEvent = true;
-    T.Time.setTimer(Shared.QuietTimers ? Shared.Period * 3 / 2 : 0);
+    if (!Shared.QuietTimers)
+      T.Time.switchTimer(false);
   });
 }
 
@@ -240,8 +240,7 @@ void startClocks() {
   forEachThread([](Thread &T) {
     T.Time.skipToNow();
     switchEvent(T, !T.Muted);
-    if (!T.HasEvent || Shared.QuietTimers)
-      T.Time.setTimer(Shared.Period);
+    T.Time.switchTimer(!T.HasEvent || Shared.QuietTimers);
   });
 }
 
@@ -250,7 +249,7 @@ void stopClocks() {
   Shared.Sampling = false;
   forEachThread([](Thread &T) {
     switchEvent(T, false);
-    T.Time.stopTimer();
+    T.Time.switchTimer(false);
     settle(T);
   });
 }

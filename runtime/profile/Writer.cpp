@@ -4,6 +4,7 @@
 #include "Threads.h"
 
 #include <sched.h>
+#include <sys/stat.h>
 
 namespace fpchain::profile {
 namespace {
@@ -165,14 +166,25 @@ void exitIfAlone() {
 /// Returns whether the next round should come soon.
 bool doRound() {
   removeExitedThreads();
-  int Before = countKnownThreads();
-  if (discoverThreads() == fewestThreads())
-    exitIfAlone();
-  bool Soon = countKnownThreads() > Before;
-  followCredentials();
+  // Reading /proc is most of a round's cost. This folder's status tells whether
+  // there is need: it has a link for each thread, and the process's user.
+  struct statx Folder;
+  bool Blind = sys(SYS_statx, AT_FDCWD, "/proc/self/task", 0,
+                   STATX_NLINK | STATX_UID, &Folder);
+  int Known = countKnownThreads();
+  int Threads = Blind ? 0 : int(Folder.stx_nlink) - 2;
+  if (Threads != Known + 1)
+    Threads = discoverThreads();
+  bool Soon = countKnownThreads() > Known;
+  if (Blind || Folder.stx_uid)
+    followCredentials();
+
   allowMappingsLookup();
+  Nanoseconds Before = SampledSinceResume;
   drain();
   flush();
+  if (Threads == fewestThreads() && SampledSinceResume == Before)
+    exitIfAlone();
   if (!Shared.Sampling)
     return false;
   if (claimSampleSignal()) {

@@ -56,14 +56,20 @@ auto *nextSigaction() {
   return Cache.get("sigaction", __sigaction);
 }
 
+auto *nextExit() {
+  static Next<void(int)> Cache;
+  return Cache.get("_exit", nullptr);
+}
+
 std::atomic<const Sampler *> Elected;
 
 [[gnu::constructor(101)]] void startSampler() {
   if (Elected)
     return;
   int Saved = errno;
-  // dlsym is not safe in a signal handler, and sigaction has to be.
+  // dlsym is not safe in a signal handler, and these two have to be.
   nextSigaction();
+  nextExit();
   nextPthreadCreate();
   if (const Sampler *Found = findOwner().Entry) {
     Found->StartOnce();
@@ -173,6 +179,16 @@ STAND_IN int sigaction(int Signal, const struct sigaction *New,
   if (!Result && Old && (Old->sa_flags & SA_ONSTACK))
     firstWord(Old->sa_mask) &= ~SampleSignalBit;
   return Result;
+}
+
+// The usual end of a forked child, which would lose its last samples.
+STAND_IN void _exit(int Status) {
+  if (const Sampler *S = Elected)
+    S->Stop();
+  if (auto *Exit = nextExit())
+    Exit(Status);
+  for (;;)
+    syscall(SYS_exit_group, Status);
 }
 
 STAND_IN int unshare(int Flags) noexcept {

@@ -13,7 +13,7 @@
 
 #include <errno.h>
 #include <fpchain.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 BUSY(wanted)
@@ -37,5 +37,5 @@ int main(void) {
   elsewhere(40);
   REQUIRE(fpchain_profile_stop() == 0);
   // Nothing is left for exit to write.
-  _exit(0);
+  syscall(SYS_exit_group, 0);
 }

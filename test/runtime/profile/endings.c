@@ -32,6 +32,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 BUSY(spin)
@@ -46,7 +47,7 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "crash") == 0)
     *(volatile int *)(long)argc = 0;
   if (strcmp(argv[1], "_exit") == 0)
-    _exit(3);
+    syscall(SYS_exit_group, 3);
   if (strcmp(argv[1], "long") == 0)
     spin(50);
   puts("done");

@@ -60,7 +60,7 @@ static void run_children(char *self) {
   pid_t child = fork();
   if (child == 0) {
     in_child(60);
-    exit(0);
+    _exit(0);
   }
   finish("forked", child);
   REQUIRE(posix_spawn(&child, self, 0, 0, again, environ) == 0);

@@ -27,6 +27,21 @@
 // RUN: %{check}
 // REDEFINE: %{flags} = %{thumb} --arm-record=r7
 // RUN: %{check}
+//
+// REDEFINE: %{run} =
+// REDEFINE: %{flags} = -fsanitize=address
+// RUN: %{check}
+// REDEFINE: %{flags} = -fsanitize=thread
+// RUN: %{check}
+//
+// RUN: fpchain-cc -O2 -I%S/Inputs -nostdlibinc -isystem /usr/include/x86_64-linux-musl -c %s -o musl.o
+// DEFINE: %{musl} = rm out.data* && musl-gcc %{flags} %{build}/lib/fpchain-profile.o musl.o \
+// DEFINE:   %{build}/lib/libfpchain.a -o program && ./program && \
+// DEFINE:   fpchain report out.data* --format=folded --no-inlines | FileCheck %s
+// REDEFINE: %{flags} =
+// RUN: %{musl}
+// REDEFINE: %{flags} = -static
+// RUN: %{musl}
 #include "work.h"
 
 #include <pthread.h>
