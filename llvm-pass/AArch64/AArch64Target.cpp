@@ -6,6 +6,7 @@
 #include "Diagnostics.h"
 #include "Policy.h"
 
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Target/TargetMachine.h"
@@ -57,7 +58,10 @@ public:
     Function &F = MF.getFunction();
     countHiddenCalls(MF, I);
     linkBeforeScalableProbes(MF);
-    if (framesOf(F) == Frames::All)
+    // A path that skips the epilogue would not pop the stack arguments.
+    bool Pops = guaranteesTailCalls(F.getCallingConv(), TM) &&
+                MF.getFrameInfo().getNumFixedObjects();
+    if (framesOf(F) == Frames::All || Pops)
       undoShrinkWrapping(MF);
     saveVectorsHighest(MF);
     // Swift tags the saved x29 with bit 60, which ends a plain walk.

@@ -85,3 +85,18 @@ define void @caller() {
 define void @new_za() "aarch64_new_za" "target-features"="+sme" {
   ret void
 }
+
+; Every return pops the argument, even where stock shrink-wrapping would not.
+; CHECK-LABEL: pops:
+; CHECK:       add sp, sp, #16
+; CHECK:       ret
+; CHECK-NOT:   {{^[[:space:]]ret}}
+define tailcc void @pops(ptr %p, [7 x i64], i64) optsize {
+  %null = icmp eq ptr %p, null
+  br i1 %null, label %slow, label %done
+slow:
+  call void @use(ptr %p)
+  br label %done
+done:
+  ret void
+}

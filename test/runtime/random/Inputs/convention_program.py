@@ -121,6 +121,7 @@ class Program:
         hops = ["none", "call", "tail"]
         hops += ["musttail", "loop"] * {"sibling": 0, "same": 1, "any": 2}[convention.tail_calls]
         self.hop = rng.choice(hops)
+        self.returns_early = rng.random() < 0.12
         self.indirect_hop = rng.random() < 0.3 and convention.jumps_indirectly
 
         self.arguments = {"first": self.signature()}
@@ -232,7 +233,12 @@ class Program:
     def callee(self, role):
         body = Body()
         parameters = [(f"%a{i}", value) for i, value in enumerate(self.arguments[role])]
-        locals_ = self.make_frame(body)
+        if self.returns_early:
+            # Shrink-wrapping leaves this path without a prologue.
+            slow = body.branch(self.opaque(body, "i1", "true"))
+            body.do(f"ret {self.result.type} {self.result.constant}")
+            body.label(slow)
+        locals_ = list if self.returns_early else self.make_frame(body)
         if self.rng.random() < 0.8:
             between = {"call": ["first"], "tail": ["..."]}.get(self.hop, [])
             self.expect_chain(body, [role] + between * (role == "second") + ["outer"])
