@@ -13,8 +13,8 @@ using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::aarch64;
 
-/// A TLS descriptor, a sanitizer's check and the saving of SME state are calls
-/// and write x30, but LLVM would still take the function for a leaf.
+/// A TLS descriptor, a sanitizer's check and some SME support routines are
+/// calls and write x30, but LLVM would still take the function for a leaf.
 void aarch64::countHiddenCalls(MachineFunction &MF, const ISA &I) {
   if (MF.getFrameInfo().hasCalls())
     return;

@@ -38,6 +38,11 @@ public:
   void beforeSelection(Function &F) override {
     markGHCTailCalls(F);
     prepareBorrowingAsm(F);
+    // That call appears after frame layout, and LLVM forgets to save x30 for
+    // it.
+    if (F.hasFnAttribute("aarch64_new_za") ||
+        F.hasFnAttribute("aarch64_new_zt0"))
+      strengthen(F, Frames::All, "it may call to save its caller's SME state");
   }
 
   void afterSelection(MachineFunction &MF) override {

@@ -83,6 +83,7 @@ define void @caller() {
 ; TLS:         mov x29, sp
 ; TLS:         bl __arm_tpidr2_save
 define void @new_za() "aarch64_new_za" "target-features"="+sme" {
+  call void @llvm.aarch64.sme.zero(i32 255)
   ret void
 }
 
