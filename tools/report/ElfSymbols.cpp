@@ -238,10 +238,10 @@ Description ElfSymbols::describe(const Location &L) {
   if (In->IsPlt) {
     if (!Plt)
       readPlt();
-    auto Next = Plt->upper_bound(Address);
-    bool HasName = Next != Plt->begin() && (--Next)->first >= In->Address &&
-                   !Next->second.empty();
-    D.Frames.push_back({(HasName ? Next->second.str() : FileName) + "@plt"});
+    auto Stub = std::make_reverse_iterator(Plt->upper_bound(Address));
+    bool HasName = Stub != Plt->rend() && Stub->first >= In->Address &&
+                   !Stub->second.empty();
+    D.Frames.push_back({(HasName ? Stub->second.str() : FileName) + "@plt"});
     return D;
   }
   const Range *Symbol = symbolAt(Address);

@@ -26,17 +26,21 @@ public:
 
   Description describe(const Location &L) override {
     uint64_t Address = L.Offset - L.IsReturnAddress;
-    auto Next = ByStart.upper_bound(Address);
+    auto Last = std::make_reverse_iterator(ByStart.upper_bound(Address));
     Description D;
-    if (Next != ByStart.begin() && Address < (--Next)->second.first)
-      D.Frames.push_back({Next->second.second.str()});
+    if (Last != ByStart.rend() && Address < Last->second.End)
+      D.Frames.push_back({Last->second.Name.str()});
     return D;
   }
 
   std::vector<std::unique_ptr<MemoryBuffer>> Texts;
 
 private:
-  std::map<uint64_t, std::pair<uint64_t, StringRef>> ByStart;
+  struct Entry {
+    uint64_t End;
+    StringRef Name;
+  };
+  std::map<uint64_t, Entry> ByStart;
 };
 
 } // namespace
