@@ -49,6 +49,8 @@ static std::string translate(const std::string &Path) {
   if (!File || fs::is_directory(Path))
     fail("cannot read " + Path + ": " + strerror(File ? EISDIR : errno));
   std::string Source(std::istreambuf_iterator<char>(File), {});
+  if (Source.compare(0, 3, "\xef\xbb\xbf") == 0) // a byte order mark
+    Source.erase(0, 3);
   try {
     return generate(parse(Source), Path);
   } catch (const Error &E) {
