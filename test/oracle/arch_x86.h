@@ -46,8 +46,10 @@ static inline word code_address(word address) { return address; }
 static inline word return_address(struct state now) { return *(word *)now.sp; }
 
 static inline bool is_prefix(uint8_t byte) {
+  static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64,
+                                   0x65, 0x66, 0x67, 0xf2, 0xf3};
   return (sizeof(word) == 8 && (byte & 0xf0) == 0x40) ||
-         memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf2\xf3", byte, 10);
+         memchr(legacy, byte, sizeof legacy);
 }
 
 static inline enum transfer classify(struct state before, struct state now) {

@@ -49,4 +49,10 @@ NOINLINE void catcher(int count) {
   chain_expect_value("aligned", fixed + variable[0], 10);
 }
 
-int main(int argc, char **) { catcher(argc); }
+int main(int argc, char **) {
+  try {
+    catcher(argc);
+  } catch (...) {
+    return 1;
+  }
+}

@@ -37,7 +37,8 @@ NOINLINE void catcher(bool throws) {
   try {
     if (!_setjmp(target))
       escape(2, throws);
-  } catch (int) {
+  } catch (int thrown) {
+    sink = thrown;
   }
   sink = sibling(2);
 }
