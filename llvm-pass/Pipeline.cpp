@@ -44,9 +44,9 @@ public:
     if (T)
       prepareModule(M, *T);
     else if (any_of(M, isCompiled))
-      M.getContext().emitError(
-          "fpchain: unsupported target '" + TT.str() +
-          "'; it supports x86-64 and i386 (ELF), AArch64, ARM and Thumb");
+      M.getContext().emitError("fpchain: unsupported target '" + TT.str() +
+                               "'; it supports x86-64 and i386 (ELF), AArch64, "
+                               "and ARM and Thumb outside Windows");
     return true;
   }
 

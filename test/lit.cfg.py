@@ -18,7 +18,7 @@ config.test_exec_root = os.path.join(config.build_root, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_root, "bin"), config.llvm_bin, os.environ["PATH"]]
 )
-for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME"):
+for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME", "FPCHAIN_CACHE", "XDG_CACHE_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

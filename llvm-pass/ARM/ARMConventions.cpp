@@ -104,6 +104,7 @@ static int poppedByCallee(const MachineInstr &FrameDestroy) {
 /// words.
 void arm::mendCalleePops(const Frame &F) {
   Align StackAlign = F.MF.getDataLayout().getStackAlignment().valueOrOne();
+  MachineFrameInfo &MFI = F.MF.getFrameInfo();
   bool Mended = false;
   MachineInstr *Setup = nullptr;
   for (MachineBasicBlock &MBB : F.MF)
@@ -118,6 +119,9 @@ void arm::mendCalleePops(const Frame &F) {
       Setup->getOperand(0).setImm(Bytes);
       MI.getOperand(0).setImm(Bytes);
       MI.getOperand(1).setImm(Bytes);
+      // This decides whether the register allocator sets a base pointer aside.
+      MFI.setMaxCallFrameSize(
+          std::max<uint64_t>(MFI.getMaxCallFrameSize(), Bytes));
     }
   if (Mended)
     remark(F.MF.getFunction(), "CalleePop",

@@ -59,8 +59,9 @@ static MCRegister chooseFiller(const Frame &F, ArrayRef<MCPhysReg> Saveable) {
   if (BareLeaf || SavesAllOrNone)
     return F.FP;
 
-  // It does count an idle register. Prologues take r4 as their scratch.
-  for (unsigned N = 10; N != 4; --N) {
+  // It does count an idle register. Prologues take r4 as their scratch, and a
+  // reserved r6 as the base pointer.
+  for (unsigned N : {10, 9, 8, 7, 5}) {
     MCRegister Idle = I.R[N];
     if (is_contained(Saveable, Idle) && !MRI.isReserved(Idle) &&
         !MRI.isPhysRegUsed(Idle)) {

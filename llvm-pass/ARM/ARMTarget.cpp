@@ -161,7 +161,7 @@ public:
       Refused.insert(&F);
     else
       lowerFrameAddresses(F, Layout);
-    if (defeatsFastISel(F, TM)) {
+    if (!FastISel && defeatsFastISel(F, TM)) {
       FastISel = {TM.Options.EnableFastISel != 0, TM.getO0WantsFastISel()};
       TM.setFastISel(false);
       TM.setO0WantsFastISel(false);

@@ -5,6 +5,10 @@
 // DEFINE: %{program} = fpchain-cc %{thumb} %{checked} -O2 %s %t.o -o %t
 // RUN: %{library} --frames=reserve && %{program} && %{run-arm} %t
 // RUN: %{library} --frames=off && %{program} && not %{run-arm} %t
+//
+// GCC's own apcs records join the chain.
+// RUN: arm-linux-gnueabihf-gcc -O2 -marm -mapcs-frame -fno-omit-frame-pointer -DLIBRARY -c %s -o %t.o
+// RUN: %{program} -DCLIENT='"client "' && %{run-arm} %t
 
 int vendor(int (*callback)(int), int seed);
 
@@ -25,8 +29,12 @@ int vendor(int (*callback)(int), int seed) {
 #else
 #include "chain.h"
 
+#ifndef CLIENT
+#define CLIENT ""
+#endif
+
 NOINLINE int callback(int seed) {
-  chain_expect("callback vendor main");
+  chain_expect("callback vendor " CLIENT "main");
   return seed;
 }
 
