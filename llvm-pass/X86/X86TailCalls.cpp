@@ -4,7 +4,10 @@
 #include "Prepare.h"
 #include "Target.h"
 
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/DataLayout.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/MC/MCDwarf.h"
@@ -43,10 +46,41 @@ static int64_t stackAdjustmentOf(const MachineInstr &TailCall) {
   return Last.isImm() ? Last.getImm() : 0;
 }
 
+/// LLVM 22's callers round the stack arguments up to the alignment of the
+/// widest one, and its callees do not. Where the sums differ, a return pops too
+/// little.
+static bool popsWhatCallersPush(const MachineFunction &MF, const ISA &I) {
+  auto IsWide = [&](const Argument &A, uint64_t Bytes) {
+    Type *T = A.getType();
+    return (T->isVectorTy() || T->isFP128Ty() || T->isDoubleTy()) &&
+           MF.getDataLayout().getTypeStoreSize(T) >= Bytes;
+  };
+  // The incoming arguments are the first fixed objects, in rising order.
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  int64_t End = 0, Widest = I.WordBytes;
+  for (int Index = -1;
+       Index >= MFI.getObjectIndexBegin() && MFI.getObjectOffset(Index) >= End;
+       --Index) {
+    int64_t Bytes = MFI.getObjectSize(Index);
+    End = alignTo(MFI.getObjectOffset(Index) + Bytes, I.WordBytes);
+    if (isPowerOf2_64(Bytes) && !MFI.isAliasedObjectIndex(Index) &&
+        any_of(MF.getFunction().args(),
+               [&](const Argument &A) { return IsWide(A, Bytes); }))
+      Widest = std::max(Widest, Bytes);
+  }
+  Align Stack = MF.getSubtarget().getFrameLowering()->getStackAlign();
+  return alignTo(End + I.WordBytes, Stack) ==
+         alignTo(alignTo(End, Widest) + I.WordBytes, Stack);
+}
+
 void x86::checkTailCalls(MachineFunction &MF, const ISA &I) {
   Function &F = MF.getFunction();
   if (!guaranteesTailCalls(F.getCallingConv(), I.TM))
     return;
+  if (!popsWhatCallersPush(MF, I))
+    refuse(F, "has stack arguments whose size LLVM 22's callers and callees "
+              "compute differently; put its vector and floating-point "
+              "arguments last");
   for (const MachineBasicBlock &MBB : MF) {
     if (!MBB.isReturnBlock())
       continue;
