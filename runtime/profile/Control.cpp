@@ -31,7 +31,7 @@ int openAndSample(OpenMode Mode, bool Warn) {
   Where.Warn = Warn;
   int Error = 0;
   if (!hasWriter())
-    Error = Shared.Queue.reset() ? startWriter() : ENOMEM;
+    Error = Shared.Queue.allocate() ? startWriter() : ENOMEM;
   if (Error && Warn)
     postWarning("start", "the sampler's thread", Error);
   if (!Error) {
@@ -48,6 +48,7 @@ void resetInChild() {
   Shared.Pid = processId();
   Shared.Sampling = false;
   Shared.Dropped = 0;
+  Shared.Queue.clear();
   forgetPostedWarning();
   forgetThreads();
   forgetWriter();
@@ -65,8 +66,8 @@ void restartWriter() {
 }
 
 // qemu-user aborts if the child of a process with several threads makes one. So
-// there the writer steps aside for a fork, and if the program has threads of its
-// own, the child gets no writer.
+// there the writer steps aside for a fork, and if the program has threads of
+// its own, the child gets no writer.
 void beforeEmulatedFork() {
   if (!isThisProcess())
     return;
@@ -88,7 +89,8 @@ void afterEmulatedForkInParent() {
 
 void afterForkInChild() {
   SignalsBlocked Blocked;
-  if (Shared.Emulated && hasWriter())
+  // A writer that is not sampling has failed, and has warned already.
+  if (hasWriter() && (Shared.Emulated || !Shared.Sampling))
     Wanted = false;
   resetInChild();
   if (Wanted)
@@ -102,8 +104,8 @@ void keepLoaded() {
     return;
   // Naming dlopen would make every static link warn.
   if (void *Open = dlsym(RTLD_DEFAULT, "dlopen"))
-    reinterpret_cast<decltype(&dlopen)>(Open)(
-        Name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    reinterpret_cast<decltype(&dlopen)>(Open)(Name, RTLD_LAZY | RTLD_NOLOAD |
+                                                        RTLD_NODELETE);
 }
 
 void setUp() {

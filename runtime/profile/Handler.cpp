@@ -86,7 +86,10 @@ void onSignal(int, siginfo_t *Info, void *Context) {
   auto *Interrupted = static_cast<ucontext_t *>(Context);
   T->coverSignalStack(Interrupted->uc_stack);
   Interrupt Argument = {*T, Interrupted, FromTimer};
-  fpchain_call_on_stack(&Argument, takeSample, T->workStack());
+  if (T->hasRoomBelow(&Argument))
+    takeSample(&Argument);
+  else
+    fpchain_call_on_stack(&Argument, takeSample, T->workStack());
   T->Busy.store(false, std::memory_order_release);
 }
 
@@ -97,7 +100,7 @@ void Thread::enqueue(Nanoseconds Weight, uint16_t Misc) {
     return;
   Nanoseconds Interval = HasEvent ? Shared.Period : samplingInterval();
   uint32_t Intervals =
-      Weight <= Interval ? 1 : uint32_t((Weight + Interval / 2) / Interval);
+      Weight <= Interval ? 1 : divide(Weight + Interval / 2, Interval);
   Sample *S = Shared.Queue.reserve(Depth);
   if (!S) {
     Shared.Dropped += Intervals;

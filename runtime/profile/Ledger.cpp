@@ -14,7 +14,7 @@ constexpr uint32_t MaxBeatsOnTrust = 32;
 constexpr Nanoseconds BackToBack = 40000;
 
 Nanoseconds wholePeriods(Nanoseconds Time) {
-  return Time < Shared.Period ? 0 : Time - Time % Shared.Period;
+  return divide(Time, Shared.Period) * Shared.Period;
 }
 
 /// Subtracts, but not below zero.
@@ -34,7 +34,8 @@ void Ledger::open(int Thread) {
   Event.sigev_signo = SampleSignal;
   Event.sigev_notify = SIGEV_THREAD_ID;
   Event._sigev_un._tid = Tid;
-  if (sys(SYS_timer_create, threadClock(Tid, CpuTime::TickedTotal), &Event, &Timer))
+  if (sys(SYS_timer_create, threadClock(Tid, CpuTime::TickedTotal), &Event,
+          &Timer))
     Timer = -1;
 }
 

@@ -143,7 +143,8 @@ bool adoptFile(const char *Name, const perfdata::Stamp &Stamp) {
   if ((Fd = openFile(Name, OpenFlags)) < 0)
     return false;
   Preamble Found;
-  if (readAt(Fd, 0, &Found, sizeof Found) && sameBytes(&Found.Stamp, &Stamp, sizeof Stamp)) {
+  if (readAt(Fd, 0, &Found, sizeof Found) &&
+      sameBytes(&Found.Stamp, &Stamp, sizeof Stamp)) {
     DataBytes = Found.Header.Data.Size;
     lockFile();
     return true;
@@ -187,7 +188,7 @@ int openOutput(Path &Name, OpenMode Mode) {
     writeAt(0, &P, sizeof P);
   }
   LastTime = readClock(CLOCK_MONOTONIC);
-  Lines Comm(TaskFile(Shared.Pid, "comm").str());
+  Lines Comm("/proc/self/comm");
   const char *Command = Comm.next();
   writeName(Shared.Pid, Command ? Command : "", PERF_RECORD_MISC_COMM_EXEC);
   return flushOutput();
@@ -224,7 +225,7 @@ void writeSample(Sample &S) {
   // One record an interval, so that counting records agrees with weighing them.
   Nanoseconds Left = S.Weight;
   for (uint32_t Count = S.Intervals; Count; --Count) {
-    Nanoseconds Weight = Left / Count;
+    Nanoseconds Weight = divide(Left, Count);
     Left -= Weight;
     uint64_t *At = beginRecord(PERF_RECORD_SAMPLE,
                                PERF_RECORD_MISC_USER | S.Misc, 6 + S.Depth);

@@ -36,14 +36,11 @@ struct alignas(8) Sample {
 
 class SampleQueue {
 public:
-  /// Empties the queue, which nobody may be using. False if out of memory.
-  bool reset() {
-    if (!Memory)
-      Memory = mapMemory(2 * BufferBytes);
-    State = Committed[0] = Committed[1] = 0;
-    Sealed = 0;
-    return Memory;
-  }
+  /// False if out of memory.
+  bool allocate() { return Memory || (Memory = mapMemory(2 * BufferBytes)); }
+
+  /// In the child of a fork.
+  void clear() { State = Committed[0] = Committed[1] = Sealed = 0; }
 
   /// Returns null if the queue is full. Set Depth, then commit.
   Sample *reserve(size_t Depth) {

@@ -46,6 +46,12 @@ inline Nanoseconds samplingInterval() {
                                                          : Shared.Tick;
 }
 
+/// qemu-user makes up /proc/self/stat.
+inline TaskState readMainThreadState() {
+  return readTaskState(Shared.Emulated ? TaskFile(Shared.Pid, "stat").str()
+                                       : "/proc/self/stat");
+}
+
 /// What /proc lists for a program with one thread.
 inline int fewestThreads() { return Shared.Emulated ? 3 : 2; }
 

@@ -70,15 +70,16 @@ bool isDevice(const char *Name) {
 
 void readClockSettings() {
   Shared.Hz = readRate();
-  Shared.Period = Second / Shared.Hz;
+  Shared.Period = divide(Second, Shared.Hz);
   KernelTime Tick;
   Shared.Tick = sys(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &Tick)
                     ? 4 * Millisecond
                     : Tick.nanoseconds();
   Shared.UseEvents = wantsEvents();
   Shared.QuietTimers = kernelVersion() >= fpchain_quiet_timers_since;
-  Shared.Emulated = !readTaskState("/proc/self/stat").VirtualBytes &&
-                    readMainThreadState().VirtualBytes;
+  Shared.Emulated =
+      !readTaskState("/proc/self/stat").VirtualBytes &&
+      readTaskState(TaskFile(processId(), "stat").str()).VirtualBytes;
 }
 
 void FileNames::begin(const char *Name) {

@@ -20,7 +20,7 @@
 
 // Defined in arch/.
 extern "C" {
-/// Returns a negated errno value on failure. The sixth argument is zero.
+/// Returns a negated errno value on failure.
 long fpchain_system_call(long Number, long A, long B, long C, long D, long E);
 long fpchain_clone(long Flags, void *StackTop, void (*NeverReturns)());
 void fpchain_call_on_stack(void *Argument, void (*Function)(void *), void *Top);
@@ -44,12 +44,28 @@ long sys(long Number, A First = 0, B Second = 0, C Third = 0, D Fourth = 0,
 using Nanoseconds = uint64_t;
 constexpr Nanoseconds Millisecond = 1000000, Second = 1000 * Millisecond;
 
+/// On 32-bit targets the operator would call libgcc, which breaks the chain.
+inline uint64_t divide(uint64_t Dividend, uint64_t Divisor) {
+  if constexpr (sizeof(long) == 8)
+    return Dividend / Divisor;
+  uint64_t Quotient = 0, Bit = 1;
+  for (; Divisor <= Dividend / 2; Bit *= 2)
+    Divisor *= 2;
+  for (; Bit; Bit /= 2, Divisor /= 2)
+    if (Dividend >= Divisor) {
+      Dividend -= Divisor;
+      Quotient += Bit;
+    }
+  return Quotient;
+}
+
 /// struct timespec as the original system calls take it.
 struct KernelTime {
   long Seconds, Fraction;
 
   static KernelTime from(Nanoseconds Time) {
-    return {long(Time / Second), long(Time % Second)};
+    uint64_t Whole = divide(Time, Second);
+    return {long(Whole), long(Time - Whole * Second)};
   }
   Nanoseconds nanoseconds() const { return Seconds * Second + Fraction; }
 };
@@ -96,9 +112,8 @@ inline char *mapMemory(size_t Bytes) {
 #else
   constexpr long Number = SYS_mmap;
 #endif
-  unsigned long Result =
-      sys(Number, 0, Bytes, PROT_READ | PROT_WRITE,
-          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  unsigned long Result = sys(Number, 0, Bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
   if (Result > -4096UL)
     return nullptr;
   sys(SYS_madvise, Result, Bytes, MADV_NOHUGEPAGE);

@@ -60,7 +60,8 @@ int forEachNumber(const char *Folder, void (*Visit)(int)) {
     return 0;
   int Count = 0;
   alignas(dirent64) char Buffer[4096];
-  for (long Bytes; (Bytes = sys(SYS_getdents64, Fd, Buffer, sizeof Buffer)) > 0;)
+  for (long Bytes;
+       (Bytes = sys(SYS_getdents64, Fd, Buffer, sizeof Buffer)) > 0;)
     for (long At = 0; At < Bytes;) {
       const auto *Entry = reinterpret_cast<const dirent64 *>(Buffer + At);
       At += Entry->d_reclen;

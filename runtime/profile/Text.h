@@ -115,11 +115,6 @@ struct TaskState {
 };
 TaskState readTaskState(const char *File);
 
-/// qemu-user makes up /proc/self/stat, but not this file.
-inline TaskState readMainThreadState() {
-  return readTaskState(TaskFile(processId(), "stat").str());
-}
-
 /// Calls Visit for each entry of a folder whose name is a number, and returns
 /// how many there were.
 int forEachNumber(const char *Folder, void (*Visit)(int));

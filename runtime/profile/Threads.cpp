@@ -3,6 +3,7 @@
 #include "Writer.h"
 
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 
 namespace fpchain::profile {
 namespace {
@@ -40,13 +41,21 @@ int freeEntry() {
     if (!Tids[I])
       return I;
   constexpr size_t StackBytes = GuardBytes + SignalStackBytes + WorkStackBytes;
-  char *Memory =
-      Allocated == MaxThreads ? nullptr : mapMemory(StackBytes + sizeof(Thread));
+  char *Memory = Allocated == MaxThreads
+                     ? nullptr
+                     : mapMemory(StackBytes + sizeof(Thread));
   if (!Memory)
     return -1;
   sys(SYS_mprotect, Memory, GuardBytes, PROT_NONE);
   Entries[Allocated] = reinterpret_cast<Thread *>(Memory + StackBytes);
   return Allocated++;
+}
+
+/// The writer needs a few for the files that it reads.
+bool leavesSpareDescriptors(int Fd) {
+  uint64_t Limits[2];
+  return sys(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, Limits) ||
+         uint64_t(Fd) + 8 < Limits[0];
 }
 
 /// Returns a file descriptor or a negated errno value.
@@ -62,7 +71,9 @@ int createEvent(int Tid) {
   if (Fd < 0)
     return Fd;
   f_owner_ex Owner = {F_OWNER_TID, Tid};
-  long Error = sys(SYS_fcntl, Fd, F_SETOWN_EX, &Owner);
+  long Error = leavesSpareDescriptors(Fd)
+                   ? sys(SYS_fcntl, Fd, F_SETOWN_EX, &Owner)
+                   : -EMFILE;
   if (!Error)
     Error = sys(SYS_fcntl, Fd, F_SETSIG, SampleSignal);
   if (!Error)
@@ -121,6 +132,10 @@ bool blocksSampleSignal(int Tid) {
 }
 
 } // namespace
+
+bool Thread::hasRoomBelow(const void *Address) {
+  return Address > signalStackOf(this) + WorkStackBytes && Address < this;
+}
 
 bool Thread::isOwnSignalStack(const stack_t &Setting) {
   return !(Setting.ss_flags & SS_DISABLE) &&

@@ -35,7 +35,9 @@ struct Thread {
   void *Pcs[MaxDepth];
   uint8_t Kinds[MaxDepth];
 
-  /// The top of the stack on which the handler does its work.
+  /// Whether the address is well within the signal stack. The handler moves
+  /// from any other stack to the work stack, of which this is the top.
+  bool hasRoomBelow(const void *Address);
   void *workStack() { return this; }
 
   /// The kernel puts a frame of several KiB on the stack for each signal, which

@@ -64,7 +64,8 @@ const char *describe(int Error) {
 void rememberStandardError() { StandardError = identifyStandardError(); }
 
 void postWarning(const char *Action, const char *Name, int Error) {
-  Message.clear() << "fpchain: warning: cannot " << Action << ' ' << Name << ": ";
+  Message.clear() << "fpchain: warning: cannot " << Action << ' ' << Name
+                  << ": ";
   if (const char *Description = describe(Error))
     Message << Description;
   else

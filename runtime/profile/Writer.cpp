@@ -95,9 +95,9 @@ void pause() {
   // Each thread leaves part of an interval over. Much more than that is threads
   // that were too short to sample, were found late or blocked the signal.
   Unsampled -= int64_t(SampledSinceResume);
-  if (canWrite() && Unsampled > int64_t(SampledSinceResume / 20 +
+  if (canWrite() && Unsampled > int64_t(divide(SampledSinceResume, 20) +
                                         4 * (Shared.Period + Shared.Tick)))
-    writeDropped(Unsampled / samplingInterval());
+    writeDropped(divide(Unsampled, samplingInterval()));
   flush();
 }
 
@@ -276,7 +276,7 @@ int cloneWriter(bool Share) {
   // look for a command before that.
   Pending = uint32_t(Command::Resume);
   SignalsBlocked ForGood;
-  long Tid = fpchain_clone(Flags, Stack + StackBytes, runWriter);
+  long Tid = fpchain_clone(Flags, Stack + StackBytes - 16, runWriter);
   if (Tid < 0)
     return int(-Tid);
   int Error = awaitReply(int(Tid));

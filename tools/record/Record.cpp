@@ -111,7 +111,8 @@ static void printChildren(StringRef Pattern, const Summary &First) {
       sys::path::parent_path(expand(Pattern, First.Stamp.Pid, false)).str();
   std::set<std::string> Files;
   std::error_code Failed;
-  for (sys::fs::directory_iterator It(Folder.empty() ? "." : Folder, Failed), End;
+  for (sys::fs::directory_iterator It(Folder.empty() ? "." : Folder, Failed),
+       End;
        !Failed && It != End; It.increment(Failed)) {
     StringRef Name = sys::path::filename(It->path());
     if (none_of(Name, isDigit))

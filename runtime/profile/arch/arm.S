@@ -1,5 +1,5 @@
-// ARM and Thumb-2 in any layout: the frame register is left alone, except that
-// r7 has to hold the number of a system call.
+// ARM and Thumb-2 in any layout. A system call takes its number in r7, so that
+// layout's chain is lost for its duration; the unwind table still holds.
 #include "Common.inc"
 
   .syntax unified
@@ -45,18 +45,41 @@ FUNCTION fpchain_clone
   udf #0
 END fpchain_clone
 
-FUNCTION fpchain_call_on_stack
-  push {r4, lr}
+// For the layouts whose register points at the link.
+.macro CALL_ON_STACK frame
+  push {\frame, lr}
   .cfi_def_cfa_offset 8
-  .cfi_offset r4, -8
+  .cfi_offset \frame, -8
   .cfi_offset lr, -4
-  mov r4, sp
-  .cfi_def_cfa_register r4
+  mov \frame, sp
+  .cfi_def_cfa_register \frame
   mov sp, r2
   blx r1
-  mov sp, r4
+  mov sp, \frame
   .cfi_def_cfa_register sp
-  pop {r4, pc}
+  pop {\frame, pc}
+.endm
+
+FUNCTION fpchain_call_on_stack
+.ifc FPCHAIN_RUNTIME_LAYOUT,FPCHAIN_LAYOUT_ARM_R7
+  CALL_ON_STACK r7
+.endif
+.ifc FPCHAIN_RUNTIME_LAYOUT,FPCHAIN_LAYOUT_ARM_AAPCS
+  CALL_ON_STACK r11
+.endif
+.ifc FPCHAIN_RUNTIME_LAYOUT,FPCHAIN_LAYOUT_ARM_APCS
+  push {r11, r12, lr}
+  .cfi_def_cfa_offset 12
+  .cfi_offset r11, -12
+  .cfi_offset lr, -4
+  add r11, sp, #12
+  .cfi_def_cfa r11, 0
+  mov sp, r2
+  blx r1
+  sub sp, r11, #12
+  .cfi_def_cfa sp, 12
+  pop {r11, r12, pc}
+.endif
 END fpchain_call_on_stack
 
 FUNCTION fpchain_signal_return

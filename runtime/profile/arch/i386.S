@@ -14,21 +14,19 @@ CONSTANT fpchain_quiet_timers_since, 510
   .cfi_restore \register
 .endm
 
-// The sixth argument, a zero, travels in ebp, which thereby ends the chain.
+// The sixth argument would travel in ebp. Only mmap2 has one, an offset that
+// means nothing for anonymous memory.
 FUNCTION fpchain_system_call
   SAVE %ebx
   SAVE %esi
   SAVE %edi
-  SAVE %ebp
-  mov 20(%esp), %eax
-  mov 24(%esp), %ebx
-  mov 28(%esp), %ecx
-  mov 32(%esp), %edx
-  mov 36(%esp), %esi
-  mov 40(%esp), %edi
-  xor %ebp, %ebp
+  mov 16(%esp), %eax
+  mov 20(%esp), %ebx
+  mov 24(%esp), %ecx
+  mov 28(%esp), %edx
+  mov 32(%esp), %esi
+  mov 36(%esp), %edi
   int $0x80
-  RESTORE %ebp
   RESTORE %edi
   RESTORE %esi
   RESTORE %ebx

@@ -17,7 +17,8 @@ BUSY(spin)
 int main(void) {
   spin(10);
   // push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret
-  static const unsigned char bytes[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+  static const unsigned char bytes[] = {0x55, 0x48, 0x89, 0xe5,
+                                        0xff, 0xd7, 0x5d, 0xc3};
   void *code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   memcpy(code, bytes, sizeof bytes);

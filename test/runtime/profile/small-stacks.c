@@ -52,7 +52,8 @@ static stack_t alternate;
 
 NOINLINE void on_signal(int number) {
   char *here = __builtin_frame_address(0), *limit = alternate.ss_sp;
-  REQUIRE(number == SIGUSR1 && here > limit && here < limit + alternate.ss_size);
+  REQUIRE(number == SIGUSR1 && here > limit &&
+          here < limit + alternate.ss_size);
   if (alternate.ss_size > 32768) {
     spin(40);
     NO_TAIL_CALL();

@@ -14,7 +14,7 @@
 //
 // REDEFINE: %{flags} = %{i386}
 // REDEFINE: %{run} = %{run-i386}
-// RUN: %{check}
+// RUN: %{check} && fpchain check program
 // REDEFINE: %{flags} = %{a64} -mbranch-protection=standard
 // REDEFINE: %{run} = %{run-a64}
 // RUN: %{check}

@@ -15,6 +15,9 @@
 // RUN: ./program many
 // RUN: %{expect} out.data 'all(near(ms(thread=f"w{i}"), 20 + i, .15) for i in range(20))'
 //
+// Threads for which there is no file descriptor get timers.
+// RUN: (ulimit -n 20 && ./program many) && %{expect} out.data 'near(ms("spin numbered"), 590)'
+//
 // RUN: ./program brief
 // RUN: %{expect} out.data 'count("spin brief") > 50' 'near(ms() + dropped(), 380)'
 //
@@ -66,9 +69,10 @@ static void kinds(void) {
   thrd_t c11;
   thrd_create(&c11, standard, 0);
   static _Alignas(16) char stack[1 << 16];
-  REQUIRE(clone(raw, stack + sizeof stack,
-                CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
-                0) > 0);
+  REQUIRE(
+      clone(raw, stack + sizeof stack,
+            CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
+            0) > 0);
   pthread_join(posix, 0);
   thrd_join(c11, 0);
   while (!raw_done)
