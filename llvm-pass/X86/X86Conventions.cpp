@@ -103,6 +103,29 @@ static bool renameOperands(MachineInstr &MI, const ISA &I) {
   return Renamed;
 }
 
+/// Position-independent i386 code loads the GOT into ebx for every call, over
+/// ghccc's first argument. Only a call through the PLT needs it there.
+static void keepArgumentInGOTRegister(MachineInstr &Call, const ISA &I) {
+  MCRegister GOT = registerNamed(I.TM, "EBX");
+  SmallVector<unsigned, 2> Uses;
+  for (const MachineOperand &MO : Call.implicit_operands())
+    if (MO.isReg() && MO.isUse() && MO.getReg() == GOT)
+      Uses.push_back(MO.getOperandNo());
+  if (Uses.size() < 2)
+    return;
+  const MachineOperand &Callee = Call.getOperand(0);
+  if (!Callee.isReg() && Callee.getTargetFlags())
+    return refuse(Call,
+                  "makes a ghccc call through the PLT, which needs ebx, where "
+                  "the first argument goes; "
+                  "make the callee dso_local or call it through a pointer");
+  Call.removeOperand(Uses.back());
+  MachineInstr *Load = Call.getPrevNode();
+  while (!Load->definesRegister(GOT, nullptr))
+    Load = Load->getPrevNode();
+  Load->eraseFromParent();
+}
+
 static bool preserveAcross(MachineInstr &Call, const ISA &I) {
   MachineFunction &MF = *Call.getMF();
   const MCRegisterInfo &MRI = *I.TM.getMCRegisterInfo();
@@ -127,8 +150,11 @@ void x86::freeFrameRegister(MachineFunction &MF, const ISA &I) {
     for (MachineInstr &MI : MBB) {
       if (MI.isCall() || MI.isReturn())
         Renamed |= renameOperands(MI, I);
-      if (MI.isCall())
-        Preserved |= preserveAcross(MI, I);
+      if (!MI.isCall() || !preserveAcross(MI, I))
+        continue;
+      Preserved = true;
+      if (!I.Is64Bit)
+        keepArgumentInGOTRegister(MI, I);
     }
   if (Renamed)
     remark(MF.getFunction(), "Convention",

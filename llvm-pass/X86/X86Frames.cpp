@@ -75,6 +75,21 @@ void x86::untagAsyncRecord(MachineFunction &MF, const ISA &I) {
            "the saved frame pointer is not tagged, since walkers would stop");
 }
 
+void x86::mendAsyncEpilogues(MachineFunction &MF, const ISA &I) {
+  for (MachineInstr &Pop : MF.getRegInfo().def_instructions(I.FP)) {
+    MachineInstr *Add = Pop.getPrevNode();
+    if (!I.isPopOf(Pop, I.FP) || !Add || Add->getOpcode() != I.AddImmediate)
+      continue;
+    MachineInstr *Reset = Add->getPrevNode();
+    if (!Reset || Reset->getOpcode() != I.Lea ||
+        Reset->getOperand(0).getReg() != I.SP ||
+        Add->getOperand(0).getReg() != I.SP)
+      continue;
+    if (std::optional<int64_t> Offset = displacementFrom(*Reset, 1, I.FP))
+      Add->getOperand(2).setImm(-*Offset);
+  }
+}
+
 bool x86::isRetpolineThunk(const Function &F) {
   return F.getName().starts_with("__llvm_retpoline_");
 }

@@ -27,6 +27,11 @@ private:
 /// functions, which ends a plain walk.
 void untagAsyncRecord(llvm::MachineFunction &MF, const ISA &I);
 
+/// After frame layout. An async epilogue drops the context with an addition,
+/// into which LLVM folds a call's, even when it then resets the stack pointer
+/// from the frame register in between.
+void mendAsyncEpilogues(llvm::MachineFunction &MF, const ISA &I);
+
 /// A retpoline thunk cannot have a record, but a walker can be told about the
 /// address that it pushes.
 bool isRetpolineThunk(const llvm::Function &F);

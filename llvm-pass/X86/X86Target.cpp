@@ -62,6 +62,7 @@ public:
     Popping.describe(MF, I);
     keepArgumentsOnUnwind(MF);
     untagAsyncRecord(MF, I);
+    mendAsyncEpilogues(MF, I);
     copyReturnAddress(MF, I);
     renameHiPEStackCheck(MF, I);
     Opt.afterLayout(MF);

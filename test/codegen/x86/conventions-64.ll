@@ -17,6 +17,18 @@ define swifttailcc void @async(ptr swiftasync %context) {
   ret void
 }
 
+; CHECK-LABEL: async_with_alloca:
+; CHECK:      leaq -16(%rbp), %rsp
+; CHECK-NEXT: addq $16, %rsp
+; CHECK-NEXT: popq %rbp
+declare swifttailcc void @async_wide(ptr swiftasync, [12 x i64])
+define swifttailcc void @async_with_alloca(ptr swiftasync %context, i64 %size) {
+  %bytes = alloca i8, i64 %size
+  store volatile i8 0, ptr %bytes
+  musttail call swifttailcc void @async_wide(ptr swiftasync %context, [12 x i64] zeroinitializer)
+  ret void
+}
+
 ; CHECK-LABEL: statepoint:
 ; CHECK:     movl $7, %eax
 ; CHECK-NOT: %rbp
