@@ -64,7 +64,8 @@ I386_POPPED = ((INTEGERS + ("float",), MAX_ARGUMENTS),)
 
 REGCALL = preserving("x86_regcallcc", keeps_base_pointer=False)
 ARM = common() + [
-    ghc("i32", 8, (("float",), 2), (("double",), 2)),
+    # At -O0, LLVM refuses to return a value from it.
+    dataclasses.replace(ghc("i32", 8, (("float",), 2), (("double",), 2)), results=("void",)),
     preserving("preserve_mostcc"),
     preserving("preserve_allcc"),
     preserving("cxx_fast_tlscc"),
