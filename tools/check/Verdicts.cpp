@@ -28,6 +28,27 @@ static fpchain_layout chooseLayout(const Image &Binary,
   });
 }
 
+/// Stock Thumb code links its records through r7, and is at best transparent to
+/// an r11 chain. If nothing says which is meant, it answers for its own too.
+static void holdToR7(const Image &Binary, const UnwindTables &Unwind,
+                     std::vector<JudgedFunction> &Judged) {
+  auto Same = Judged.begin();
+  for (JudgedFunction &F :
+       judgeFunctions(Binary, Unwind, FPCHAIN_LAYOUT_ARM_R7)) {
+    while (Same != Judged.end() && Same->Code.Begin < F.Code.Begin)
+      ++Same;
+    if (Same == Judged.end() || Same->Code.Begin != F.Code.Begin ||
+        Same->Is != Verdict::Transparent || !F.LinksRecord)
+      continue;
+    if (F.Is == Verdict::Breaks)
+      *Same = std::move(F);
+    else
+      for (Finding &Call : Same->Findings)
+        Call.Message =
+            "its record is in r7, so a walk from r11 skips its caller";
+  }
+}
+
 static Location locate(const Image &Binary, uint64_t Address) {
   const Section *In =
       Binary.IsRelocatable ? Binary.sectionAt(Address) : nullptr;
@@ -148,6 +169,9 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
 
   std::vector<JudgedFunction> Judged =
       judgeFunctions(*Binary, *Unwind, File.Layout);
+  if (is_contained(File.Arch->Layouts, FPCHAIN_LAYOUT_ARM_R7) &&
+      !Options.Layout && Binary->Promises.empty())
+    holdToR7(*Binary, *Unwind, Judged);
   std::vector<ReportedFunction> Reported;
   const StringRef FileNames[] = {Path, sys::path::filename(Path), Member};
   for (const JudgedFunction &F : Judged) {

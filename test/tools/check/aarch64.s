@@ -64,6 +64,20 @@ function calls_a_callee_that_pops // keeps
   unlink
   ret
 
+function links_in_outlined_code // keeps
+  stp x29, x30, [sp, #-16]!
+  bl outlined
+  bl ext
+  unlink
+  ret
+.pushsection .text.outlined, "ax"
+.type outlined, %function
+outlined:
+  mov x29, sp
+  ret
+.size outlined, . - outlined
+.popsection
+
 function saves_only_the_link_register // transparent
   str x30, [sp, #-16]!
   bl ext // -> call-without-record

@@ -8,7 +8,7 @@
 
 // RUN: not fpchain check --all --arm-record=aapcs %t.o | FileCheck %s --check-prefix=AAPCS --implicit-check-not=': aapcs_record'
 // AAPCS: the record has the apcs layout, not aapcs
-// RUN: fpchain check --json --arm-record=r7 %t.o | FileCheck %s --check-prefix=R7
+// RUN: not fpchain check --json --arm-record=r7 %t.o | FileCheck %s --check-prefix=R7
 // R7: "name": "r7_record",
 // R7-NEXT: "verdict": "keeps",
 .syntax unified
@@ -113,6 +113,12 @@ function r7_record // transparent
   push {r7, lr}
   mov r7, sp
   bl ext // -> call-without-record
+  pop {r7, pc}
+
+function borrows_r7_from_its_record // breaks
+  push {r7, lr}
+  mov r7, sp
+  mov r7, r0 // -> clobbered
   pop {r7, pc}
 
 // The literal would write r11 in either instruction set.

@@ -87,10 +87,8 @@ function probes_its_stack // keeps
   link
   lea -0x10000(%rsp), %r11
 1:sub $0x1000, %rsp
-  orq $0, (%rsp)
   cmp %r11, %rsp
   jne 1b
-  call ext@plt
   add $0x10000, %rsp
   pop %rbp
   ret
@@ -274,6 +272,39 @@ function never_returns_into_a_frameless_block // keeps
   link
   call ext@plt
 1:ret
+
+function never_returns_into_an_empty_block // keeps
+  test %edi, %edi
+  je 1f
+  link
+  call ext@plt
+  jmp 1f
+  ud2
+1:ret
+
+function returns_into_a_frameless_block // breaks
+  test %edi, %edi
+  je 1f
+  link
+  call ext@plt
+  pop %rcx
+1:ret // -> not-restored
+
+// The first case cannot happen, and its empty block precedes a framed one.
+function switch_with_an_empty_case // keeps
+  cmp $1, %edi
+  ja 3f
+  lea .Lsparse(%rip), %rdx
+  movslq (%rdx,%rdi,4), %rax
+  add %rdx, %rax
+  jmp *%rax
+1:pop %rbp
+2:ret
+3:link
+  jmp 1b
+.pushsection .rodata
+.Lsparse: .long 1b - .Lsparse, 2b - .Lsparse
+.popsection
 
 function switch_with_a_bad_case // breaks
   link

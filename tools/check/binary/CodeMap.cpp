@@ -55,6 +55,15 @@ CodeMap::CodeMap(const Image &Binary, const UnwindTables &Unwind)
       Add(Described, Region::Sized, Entry.Code);
   addSized(std::move(Described));
 
+  std::vector<Region> Listed;
+  for (const Promise &Claim : Binary.Promises)
+    if (Claim.Code.Begin < Claim.Code.End && !regionAt(Claim.Code.Begin) &&
+        Claim.Code.End - Claim.Code.Begin <=
+            Binary.bytesAt(Claim.Code.Begin).size())
+      Add(Listed, Region::Sized, Claim.Code);
+  if (!Listed.empty())
+    addSized(std::move(Listed));
+
   AddStart(Binary.EntryPc);
   for (uint64_t Pc : Binary.Constructors)
     AddStart(Pc);

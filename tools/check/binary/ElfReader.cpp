@@ -106,8 +106,7 @@ template <class ELFT> Error ElfReader<ELFT>::readAll(StringRef DebugFile) {
   if (!Result.IsRelocatable)
     if (Error E = readDynamic())
       return E;
-  if (!HasSymbols)
-    addGoFunctions(Result);
+  readGoFunctions(Result, HasSymbols);
   addMappingSymbols();
 
   // Of several names for one address, the last is the one to show.

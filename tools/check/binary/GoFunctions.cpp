@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace fpchain::check {
 
-void addGoFunctions(Image &Binary) {
+void readGoFunctions(Image &Binary, bool HasSymbols) {
   auto Named = [&](StringRef Suffix) -> const Section * {
     for (const Section &S : Binary.Sections)
       if (S.Name.ends_with(Suffix))
@@ -18,7 +18,8 @@ void addGoFunctions(Image &Binary) {
     return nullptr;
   };
   const Section *Table = Named(".gopclntab"), *Text = Named(".text");
-  if (!Table || !Text)
+  Binary.IsGo = Table;
+  if (!Table || !Text || HasSymbols)
     return;
   auto Half = [&](uint64_t At) { return Binary.read(At, 4).value_or(0); };
   uint64_t Magic = Half(Table->Address);

@@ -92,7 +92,7 @@ public:
   }
 
   const Target *Arch = nullptr;
-  bool IsRelocatable = false;
+  bool IsRelocatable = false, IsGo = false;
   bool HasFixedAddress = false; ///< An immediate can be an address.
 
   // These are sorted by address.
@@ -115,8 +115,8 @@ public:
   std::vector<uint8_t> Copy;
 };
 
-/// Adds to the symbols those that a Go program lists for its own runtime.
-void addGoFunctions(Image &);
+/// Recognizes a Go program, and takes its symbols from its runtime if need be.
+void readGoFunctions(Image &, bool HasSymbols);
 
 /// The string at Offset, or an empty one.
 inline llvm::StringRef stringAt(llvm::StringRef Table, uint64_t Offset) {

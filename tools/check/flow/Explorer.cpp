@@ -37,7 +37,7 @@ bool Explorer::step() {
     walk(A.At, A.S);
     return true;
   }
-  if (resumeAfterCall(P.LikelyReturns, /*OnlyIfUnseen=*/false))
+  if (resumeAfterCall(P.LikelyReturns, /*IsUnlikely=*/false))
     return true;
   if (!P.Dispatches.empty()) {
     if (!takeCase(P.Dispatches.back()))
@@ -50,8 +50,9 @@ bool Explorer::step() {
     jumpToLabels(Jump);
     return true;
   }
+  P.OnTrial = NoNode;
   if (takeOtherEntry() ||
-      resumeAfterCall(P.UnlikelyReturns, /*OnlyIfUnseen=*/true) ||
+      resumeAfterCall(P.UnlikelyReturns, /*IsUnlikely=*/true) ||
       supposeUnreached(Function))
     return true;
   return any_of(P.Parts, [&](const Part &Other) {
@@ -89,12 +90,17 @@ void Explorer::walk(NodeId N, State S) {
       V.Seen = true;
       V.IsCertain = !S.IsSupposed;
     }
+    // A loop must settle before its exit is taken, or its first round would
+    // pass for its last.
+    const Instruction &I = Nodes[N].Inst;
+    bool Loops = I.Control == Flow::Jump && I.Via == NoReg && I.Target <= I.Pc;
     if (enterConditional(N, S) && !execute(N, S))
       return;
     N = successor(N, S);
     if (N == NoNode)
       return;
-    if (P.Visits[N].FirstArrival != None || S.Assumed != Condition::Always ||
+    if (Loops || P.Visits[N].FirstArrival != None ||
+        S.Assumed != Condition::Always ||
         (S.IsSupposed && P.Visits[N].IsCertain))
       return reach(N, S);
   }
@@ -134,8 +140,7 @@ bool Explorer::execute(NodeId N, State &S) {
   P.ThreadMayExit |= I.IsSystemCall && S.IsOutermost;
 
   Value Before = S.Regs[M.FP];
-  Effects Did = M.run(
-      S, ArrayRef(Operations).slice(I.FirstOperation, I.NumOperations), N);
+  Effects Did = M.run(S, operationsOf(I), N);
   P.Result.SavesFrameRegister |= Did.SavedCallerFrame;
   if (Did.Literal.End)
     noteData(Did.Literal);
@@ -203,6 +208,13 @@ void Explorer::disproveReturn(NodeId Call) {
   P.MustRestart |= !std::exchange(Nodes[Call].NeverReturns, true);
 }
 
+/// The path does what no working code would, so a guess led to it.
+void Explorer::noteNonsense() {
+  if (P.OnTrial != NoNode)
+    disproveReturn(P.OnTrial);
+  P.Result.MakesNoSense = true;
+}
+
 void Explorer::reach(NodeId N, const State &S) {
   Visit &V = P.Visits[N];
   bool Contradicts = contradicts(N, S);
@@ -212,8 +224,15 @@ void Explorer::reach(NodeId N, const State &S) {
     return;
   }
   P.Result.IsUnbalanced |= Contradicts;
+  // Only a wrong sp would crash the program. A wrong frame register is a break.
+  Contradicts &= V.SP != S.Regs[M.SP];
   if (Contradicts && V.AfterCall != NoNode)
     return disproveReturn(V.AfterCall);
+  if (Contradicts && V.CaseOf != NoNode) {
+    DisprovedCases.insert({V.CaseOf, N});
+    P.MustRestart = true;
+    return;
+  }
 
   const Instruction &I = Nodes[N].Inst;
   bool EndsRun = I.When == Condition::Always &&
@@ -285,9 +304,14 @@ void Explorer::checkFrame(NodeId N, State &S, const Value &Before) {
     if (S.isLost())
       confirmLoss(N, S, /*IsCompleted=*/FP == Before);
     S.LostAt = NoNode;
-    if (!FP.isCallerFrame() && !std::exchange(P.Result.LinksRecord, true))
+    if (!FP.isCallerFrame() && !isInOtherFunction(addressOf(N)) &&
+        !std::exchange(P.Result.LinksRecord, true))
       P.Body = S;
   } else if (!S.isLost()) {
+    // A second prologue means that the path ran into another function.
+    if (P.OnTrial != NoNode && Before.Is == Value::Stack &&
+        FP.Is == Value::Stack)
+      noteNonsense();
     S.LostAt = N;
     if (S.IsSupposed && FP.Is != Value::Reloaded)
       report(*What, N, S, "");
@@ -311,6 +335,8 @@ void Explorer::confirmLoss(NodeId N, const State &S, bool IsCompleted) {
 
 void Explorer::report(Problem What, NodeId N, const State &S,
                       std::string Message) {
+  if (What == Problem::UnknownCode || What == Problem::NotRestored)
+    noteNonsense();
   if (S.IsSupposed && describe(What).Implies >= Verdict::Undecided)
     addFinding({Problem::UnreachedCode, P.SupposedAt,
                 "no known path leads here, and the code does not fit the "
@@ -319,14 +345,23 @@ void Explorer::report(Problem What, NodeId N, const State &S,
     addFinding({What, Nodes[N].Inst.Pc, std::move(Message)});
 }
 
+/// Whether Address was reached by a tail call, and has a verdict of its own.
+bool Explorer::isInOtherFunction(uint64_t Address) const {
+  return any_of(P.Parts, [&](const Part &Other) {
+    return Other.Code->contains(Address) && Other.AtStart && !Other.WithFrame &&
+           !Other.Code->IsFragment;
+  });
+}
+
 /// Blames the jump for what goes wrong in another function that it enters.
 void Explorer::addFinding(Finding New) {
+  if (isInOtherFunction(Arch.addressOf(New.Pc)))
+    return;
   for (const Part &Other : P.Parts) {
     if (!Other.Code->contains(Arch.addressOf(New.Pc)) || !Other.AtStart ||
         Other.Code->IsFragment)
       continue;
-    if (!Other.WithFrame)
-      return; // That function has a verdict of its own.
+
     if (Other.WithRecord && New.verdict() == Verdict::Breaks)
       New = {Problem::NotRestored, Nodes[Other.Jump].Inst.Pc,
              std::string("it jumps to another function without restoring ") +
@@ -342,11 +377,10 @@ Analysis Explorer::conclude() {
     const Instruction &I = Nodes[N].Inst;
     if (L.IsConfirmed || !L.IsExplained) {
       addFinding({L.What, I.Pc, std::move(L.Message)});
-      IsBeyondDoubt |=
-          L.What == Problem::Clobbered &&
-          none_of(
-              ArrayRef(Operations).slice(I.FirstOperation, I.NumOperations),
-              [](const Operation &Op) { return Op.What == Operation::Load; });
+      IsBeyondDoubt |= L.What == Problem::Clobbered &&
+                       none_of(operationsOf(I), [](const Operation &Op) {
+                         return Op.What == Operation::Load;
+                       });
     } else if (L.Doubt) {
       addFinding(
           {*L.Doubt, I.Pc,
@@ -367,7 +401,8 @@ Analysis Explorer::conclude() {
     if (Other.Code->IsFragment || (Other.AtStart && Other.WithFrame))
       Result.Continues.push_back(Other.Code->Begin);
   for (NodeId N = 0; N < Nodes.size(); ++N)
-    if (P.Visits[N].Seen && Nodes[N].In->Known != Region::Sized)
+    if ((P.Visits[N].Seen || Nodes[N].IsBypassed) &&
+        Nodes[N].In->Known != Region::Sized)
       Result.Covered.push_back(
           {addressOf(N), addressOf(N) + Nodes[N].Inst.Size});
   for (uint64_t At : Literals)

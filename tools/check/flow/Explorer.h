@@ -47,13 +47,15 @@ private:
     const Region *In;
     NodeId Next = NoNode;
     bool NeverReturns = false; ///< A call whose return was disproved.
+    bool IsBypassed = false;   ///< A jump that counts as part of a return.
   };
 
   /// What one pass over the function has learnt of a node.
   struct Visit {
     Value SP, FP; ///< As the first path brought them.
     uint32_t FirstArrival = None;
-    NodeId AfterCall = NoNode; ///< Set if only that call's return led here.
+    NodeId AfterCall = NoNode; ///< Set if that call's return led here first.
+    NodeId CaseOf = NoNode;    ///< Likewise for an indirect jump.
     bool Seen = false, IsCertain = false, Returns = false;
   };
 
@@ -118,6 +120,7 @@ private:
     llvm::SmallVector<Part, 2> Parts;
     llvm::SmallDenseMap<const Region *, uint64_t> SearchedUpTo;
     std::optional<State> Body; ///< A state from the middle of the function.
+    NodeId OnTrial = NoNode;   ///< The unlikely return that is being followed.
     uint64_t SupposedAt = 0;
     size_t NextEntry = 0;
     bool MadeSystemCall = false, HasUnreachedCode = false, HasLabels = false;
@@ -131,6 +134,9 @@ private:
   uint64_t addressOf(NodeId N) const {
     return Arch.addressOf(Nodes[N].Inst.Pc);
   }
+  llvm::ArrayRef<Operation> operationsOf(const Instruction &I) const {
+    return llvm::ArrayRef(Operations).slice(I.FirstOperation, I.NumOperations);
+  }
   bool step();
   void walk(NodeId, State);
   bool enterConditional(NodeId, State &);
@@ -139,6 +145,8 @@ private:
   void reach(NodeId, const State &);
   bool contradicts(NodeId, const State &) const;
   void disproveReturn(NodeId Call);
+  void noteNonsense();
+  bool isInOtherFunction(uint64_t Address) const;
   void noteData(Range);
   bool isData(uint64_t Address) const;
   void checkFrame(NodeId, State &, const Value &Before);
@@ -150,14 +158,16 @@ private:
 
   // Transfers.cpp
   void call(NodeId, State &, Value Callee);
+  bool runOutlinedLink(NodeId Call, State &, const Region *In, uint64_t Pc);
   void popArguments(NodeId, State &, std::optional<uint64_t> Callee);
   void land(NodeId Call, const State &After);
   NodeId returnSite(NodeId Call);
-  bool resumeAfterCall(LowestFirst<uint32_t> &, bool OnlyIfUnseen);
+  bool resumeAfterCall(LowestFirst<uint32_t> &, bool IsUnlikely);
   void jump(NodeId, const State &, uint64_t Pc);
   bool followsBranch(NodeId) const;
   void fallOff(NodeId, const State &);
   void settleLoss(NodeId, const State &, Value To);
+  bool isReturn(NodeId) const;
   void leave(NodeId, const State &, Value To);
   bool hasFrame(const State &) const;
   bool isOwn(const Region *) const;
@@ -190,6 +200,7 @@ private:
   llvm::DenseMap<uint64_t, NodeId> NodeOfPc;
   llvm::DenseSet<uint64_t> Literals; ///< Code addresses that are read as data.
   llvm::SmallDenseMap<const UnwindEntry *, std::vector<CallSite>> CallSites;
+  llvm::DenseSet<std::pair<NodeId, NodeId>> DisprovedCases;
   uint64_t Steps = 0;
   Pass P;
 };

@@ -35,6 +35,8 @@ struct Analysis {
   bool LinksRecord = false, SavesFrameRegister = false;
   /// Paths disagreed about sp, so knowing the callees may change the verdict.
   bool IsUnbalanced = false;
+  /// Some path meets bytes that are no instruction, or returns to nowhere.
+  bool MakesNoSense = false;
 
   std::vector<uint64_t> Callees;    ///< The pcs that it calls.
   std::vector<uint64_t> Discovered; ///< Those, or tail calls, to unknown code.

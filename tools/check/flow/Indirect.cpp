@@ -22,7 +22,7 @@ void Explorer::jumpIndirect(NodeId N, State &S, Value To) {
     return call(N, S, To);
   if (To.Is == Value::Address)
     return jump(N, S, pcFrom(N, To.Offset));
-  if (I.Control == Flow::Return || To.Is == Value::ReturnAddress ||
+  if (isReturn(N) || To.Is == Value::ReturnAddress ||
       S.Regs[M.FP].Is == Value::Reloaded)
     return leave(N, S, To);
 
@@ -41,19 +41,12 @@ void Explorer::jumpIndirect(NodeId N, State &S, Value To) {
     P.TableOfJump.erase(N);
   }
 
-  // On ARM, a return is a load of the pc like any other.
-  bool PopsPc =
-      !Arch.callsPush() &&
-      any_of(ArrayRef(Operations).slice(I.FirstOperation, I.NumOperations),
-             [&](const Operation &Op) { return Op.Dst == M.SP; });
-  bool SwitchesStack = S.Regs[M.SP].origin() == Origin::Elsewhere;
-  if (!hasFrame(S) || PopsPc || SwitchesStack)
+  if (!hasFrame(S) || S.Regs[M.SP].origin() == Origin::Elsewhere)
     leave(N, S, To);
   else
     P.JumpIsExplained.try_emplace(N, S.isLost() || S.IsSupposed);
-  P.Result.IsUnbalanced |= PopsPc || S.isLost();
-  if (!PopsPc)
-    P.UnknownJumps.push_back({S, N});
+  P.Result.IsUnbalanced |= S.isLost();
+  P.UnknownJumps.push_back({S, N});
 }
 
 /// Follows the next entry of a table. Returns whether there may be more.
@@ -146,8 +139,11 @@ bool Explorer::guessEdge(NodeId From, const State &S, uint64_t Pc) {
       (seenNodeAt(Address) == NoNode && splitsInstruction(Address, In)))
     return false;
   NodeId N = nodeAt(Pc, In);
-  if (contradicts(N, S) && P.Visits[N].AfterCall == NoNode)
+  if ((contradicts(N, S) && P.Visits[N].AfterCall == NoNode) ||
+      DisprovedCases.contains({From, N}))
     return false;
+  if (!P.Visits[N].Seen && P.Visits[N].FirstArrival == None && !S.IsSupposed)
+    P.Visits[N].CaseOf = From;
   enter(In, From, S, Address == In->Begin);
   reach(N, S);
   return true;

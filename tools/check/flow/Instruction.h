@@ -24,7 +24,7 @@ struct Operation {
     Index,    ///< As Add, where B selects an element of an array
     Subtract, ///< Dst = A - (B << Shift)
     Address,  ///< Dst = Imm, which is an address in the image
-    Mask,     ///< Dst = A & Imm
+    Mask,     ///< Dst = A with some bits cleared, at least those not in Imm
     Insert,   ///< Bits Shift to Shift + 15 of Dst = Imm
     Extend,   ///< Dst = the low Bytes of A
     Load,     ///< Dst = the Bytes at A + Imm

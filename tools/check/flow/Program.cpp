@@ -16,6 +16,14 @@ namespace {
 /// After this many rounds, what is learnt of callees is no longer passed on.
 constexpr unsigned MaxRefiningRounds = 32;
 
+/// Data, or the tail of a function, can decode as instructions, but seldom as a
+/// function that balances its stack.
+bool isPlausible(const Analysis &Guess) {
+  return Guess.verdict() < Verdict::Undecided ||
+         (!Guess.MakesNoSense &&
+          (Guess.Does.PoppedBytes == 0 || !Guess.Callees.empty()));
+}
+
 class Program {
 public:
   Program(const Image &Binary, const UnwindTables &Unwind,
@@ -95,7 +103,8 @@ bool Program::analyzeRound(bool Fragments) {
   std::vector<uint64_t> Discovered;
   DenseSet<uint64_t> Changed;
   for (auto [R, Result] : zip(Due, Done)) {
-    append_range(Discovered, Result.Discovered);
+    if (!R->IsGuess || !Result.MakesNoSense)
+      append_range(Discovered, Result.Discovered);
     Continued.insert_range(Result.Continues);
     if (!(std::exchange(World.Behaviors[R->Begin], Result.Does) == Result.Does))
       Changed.insert(R->Begin);
@@ -134,18 +143,6 @@ std::vector<Range> Program::unexplainedCode() const {
   return Rest;
 }
 
-/// Data can decode as instructions, but seldom as a function that balances.
-static bool isPlausible(const Analysis &Guess) {
-  return none_of(Guess.Findings,
-                 [](const Finding &F) {
-                   return F.What == Problem::UnknownCode ||
-                          F.What == Problem::NotRestored ||
-                          F.What == Problem::TooComplex;
-                 }) &&
-         (Guess.Does.PoppedBytes == 0 || !Guess.Callees.empty() ||
-          Guess.verdict() < Verdict::Undecided);
-}
-
 /// Reads a stretch of unexplained code as one function after another.
 void Program::guessIn(Range Left, Lifter &Code, std::vector<uint64_t> &Starts,
                       std::vector<Range> &Unknown) const {
@@ -164,9 +161,14 @@ void Program::guessIn(Range Left, Lifter &Code, std::vector<uint64_t> &Starts,
     Guess.IsGuess = true;
     Guess.Pc = Binary.pcAt(Left.Begin, Left.End);
     Analysis Result = analyzeFunction(World, Guess, Code);
-    if (!isPlausible(Result) && Arch.ModeBit && Left.Begin % 4 == 0) {
-      Guess.Pc ^= Arch.ModeBit;
-      Result = analyzeFunction(World, Guess, Code);
+    if (Result.MakesNoSense && Arch.ModeBit && Left.Begin % 4 == 0) {
+      Region Other = Guess;
+      Other.Pc ^= Arch.ModeBit;
+      if (Analysis Second = analyzeFunction(World, Other, Code);
+          !Second.MakesNoSense && Second.Does.PoppedBytes == 0) {
+        Guess = Other;
+        Result = std::move(Second);
+      }
     }
     if (const Range *Run = findRange(Result.Covered, Left.Begin);
         Run && isPlausible(Result)) {
@@ -243,6 +245,9 @@ std::vector<JudgedFunction> Program::collect() {
     if (R.IsFragment && Result.verdict() >= Verdict::Undecided)
       Result.Findings = {{Problem::UnreachedCode, R.Pc,
                           "it continues a frame, but no jump to it was found"}};
+    if (R.IsGuess && !isPlausible(Result))
+      Result.Findings = {{Problem::UnknownCode, R.Pc,
+                          "this may be data, or part of another function"}};
     holdToPromise(R, Result);
     Range Extent = R;
     if (R.Known == Region::Open) {
@@ -251,13 +256,14 @@ std::vector<JudgedFunction> Program::collect() {
         if (Piece.Begin < R.End)
           Extent.End = std::max(Extent.End, std::min(Piece.End, R.End));
     }
-    All.push_back(
-        {Extent, R.Name, Result.verdict(), std::move(Result.Findings)});
+    All.push_back({Extent, R.Name, Result.verdict(), Result.LinksRecord,
+                   std::move(Result.Findings)});
   }
   for (Range Bytes : UnknownCode)
     All.push_back({Bytes,
                    "",
                    Verdict::Undecided,
+                   false,
                    {{Problem::UnknownCode, Binary.pcAt(Bytes.Begin, Bytes.End),
                      std::to_string(Bytes.End - Bytes.Begin) +
                          " bytes belong to no function, and may be data"}}});

@@ -11,6 +11,7 @@ struct JudgedFunction {
   Range Code;
   llvm::StringRef Name;
   Verdict Is;
+  bool LinksRecord;
   std::vector<Finding> Findings; ///< The worst first.
 };
 

@@ -59,6 +59,37 @@ bool Explorer::neverReturns(uint64_t Address) const {
           !World.Behaviors.lookup(Address).MayReturn);
 }
 
+/// LLVM's outliner may move the instruction that links a record into a function
+/// of its own. Runs the callee in place, if it is such straight-line code.
+bool Explorer::runOutlinedLink(NodeId Call, State &S, const Region *In,
+                               uint64_t Pc) {
+  constexpr unsigned Longest = 32;
+  if (Arch.callsPush() || !S.Regs[M.FP].isCallerFrame() ||
+      none_of(S.Slots,
+              [](const Slot &Word) { return Word.Holds.isCallerFrame(); }))
+    return false;
+  State After = S;
+  After.Regs[Arch.LinkRegister] = Value();
+  for (unsigned Count = 0; Count < Longest && In->contains(Arch.addressOf(Pc));
+       ++Count) {
+    const Instruction I = Nodes[nodeAt(Pc, In)].Inst;
+    if (I.When != Condition::Always || I.Control == Flow::Call)
+      return false;
+    M.run(After, operationsOf(I), Call);
+    if (I.Control != Flow::Next) {
+      if (After.Regs[M.FP].isCallerFrame() ||
+          judgeFrame(M, After, /*WasLinked=*/false))
+        return false;
+      Value Before = std::exchange(S, After).Regs[M.FP];
+      checkFrame(Call, S, Before);
+      P.Result.Continues.push_back(In->Begin);
+      return true;
+    }
+    Pc = I.nextPc();
+  }
+  return false;
+}
+
 void Explorer::call(NodeId N, State &S, Value Callee) {
   std::optional<uint64_t> Address;
   bool IsLocal = false;
@@ -72,6 +103,8 @@ void Explorer::call(NodeId N, State &S, Value Callee) {
     if (IsLocal && Pc & Arch.ModeBit &&
         AbsoluteDifference(Pc, Nodes[N].Inst.Pc) > 2040)
       return jump(N, S, Pc);
+    if (R && !IsLocal && runOutlinedLink(N, S, R, Pc))
+      R = nullptr;
     if (IsLocal)
       reach(nodeAt(Pc, R), M.entryState());
     else if (R &&
@@ -100,29 +133,46 @@ void Explorer::call(NodeId N, State &S, Value Callee) {
   popArguments(N, S, Address);
   if (P.Visits[N].Returns && !contradicts(Site, S))
     return reach(Site, S);
-  bool IsUnlikely = Address && neverReturns(*Address);
+  // Where no size is known, aligned code may be the next function.
+  bool MayBeFunction = Nodes[N].In->Known != Region::Sized &&
+                       Arch.callsPush() && addressOf(Site) % 16 == 0 &&
+                       Nodes[Site].Inst.Pc >= Nodes[N].Inst.nextPc();
+  bool IsUnlikely = MayBeFunction || (Address && neverReturns(*Address));
   (IsUnlikely ? P.UnlikelyReturns : P.LikelyReturns)
       .emplace(Nodes[N].Inst.Pc, P.AfterCalls.size());
   P.AfterCalls.push_back({std::move(S), N});
 }
 
-/// The first instruction after a call that is not padding, if there is one.
+/// Where execution goes on after a call, if anywhere. A call that does not
+/// return may be followed by alignment, or by a jump to an empty block.
 NodeId Explorer::returnSite(NodeId Call) {
   const Region *In = Nodes[Call].In;
-  for (NodeId N = Call;;) {
+  NodeId N = Call, First = NoNode;
+  do {
     uint64_t Pc = Nodes[N].Inst.nextPc(), Address = Arch.addressOf(Pc);
     if (!In->contains(Address) || isData(Address))
       return NoNode;
     N = nodeAt(Pc, In);
-    if (!Nodes[N].Inst.IsPadding)
-      return N;
     if (Nodes[N].Inst.IsBreakpoint)
       return NoNode;
-  }
+    First = First == NoNode ? N : First;
+  } while (Nodes[N].Inst.IsPadding);
+
+  // Any other nop is meant to run, except that Go ends a panic with one.
+  uint64_t Padding = addressOf(N) - addressOf(First);
+  uint64_t Alignment = addressOf(N) & -addressOf(N);
+  if (Padding && !Binary.IsGo && Alignment <= std::max<uint64_t>(Padding, 2))
+    return First;
+  const Instruction I = Nodes[N].Inst;
+  if (I.Control != Flow::Jump || I.When != Condition::Always ||
+      I.Via != NoReg || !In->contains(Arch.addressOf(I.Target)) ||
+      I.Target == In->Pc)
+    return N;
+  Nodes[N].IsBypassed = true;
+  return nodeAt(I.Target, In);
 }
 
-bool Explorer::resumeAfterCall(LowestFirst<uint32_t> &Queue,
-                               bool OnlyIfUnseen) {
+bool Explorer::resumeAfterCall(LowestFirst<uint32_t> &Queue, bool IsUnlikely) {
   if (Queue.empty())
     return false;
   const Departure &After = P.AfterCalls[Queue.top().second];
@@ -132,9 +182,10 @@ bool Explorer::resumeAfterCall(LowestFirst<uint32_t> &Queue,
     return true;
   bool IsSeen = P.Visits[Site].Seen;
   if (contradicts(Site, After.S)) {
-    P.Result.IsUnbalanced |= !OnlyIfUnseen;
-  } else if (!OnlyIfUnseen ||
-             (!IsSeen && Nodes[Site].In->Known == Region::Sized)) {
+    P.Result.IsUnbalanced |= !IsUnlikely;
+  } else if (!IsUnlikely || !IsSeen) {
+    if (IsUnlikely)
+      P.OnTrial = After.From;
     P.Visits[After.From].Returns = true;
     reach(Site, After.S);
     if (!IsSeen)
@@ -170,8 +221,7 @@ void Explorer::popArguments(NodeId N, State &S,
     const Instruction &I = Nodes[N].Inst;
     if (I.Control != Flow::Next)
       return;
-    for (const Operation &Op :
-         ArrayRef(Operations).slice(I.FirstOperation, I.NumOperations)) {
+    for (const Operation &Op : operationsOf(I)) {
       if (Op.Dst != M.SP)
         continue;
       if (I.NumOperations == 1 && Op.What == Operation::Add && Op.A == M.SP &&
@@ -265,6 +315,9 @@ void Explorer::jump(NodeId N, const State &S, uint64_t Pc) {
        ((IsConditional || followsBranch(N)) && !To->IsFragment)))
     return;
   if (!To) {
+    if (HasFrame && Binary.IsRelocatable && !Binary.sectionAt(Address) &&
+        !Binary.Imports.count(Address))
+      return; // Such a label again, at the end of a section.
     if (Address && !Binary.sectionAt(Address) &&
         !Binary.Imports.count(Address) && Nodes[N].Inst.Via == NoReg &&
         !Binary.IsRelocatable)
@@ -347,16 +400,27 @@ void Explorer::settleLoss(NodeId N, const State &S, Value To) {
   }
 }
 
+/// On ARM, a return may be a load of the pc that also moves sp.
+bool Explorer::isReturn(NodeId N) const {
+  const Instruction &I = Nodes[N].Inst;
+  return I.Control == Flow::Return ||
+         (I.Control == Flow::Jump &&
+          any_of(operationsOf(I),
+                 [&](const Operation &Op) { return Op.Dst == M.SP; }));
+}
+
 void Explorer::leave(NodeId N, const State &S, Value To) {
   const Value &SP = S.Regs[M.SP];
   Behavior &Does = P.Result.Does;
-  bool Returns =
-      Nodes[N].Inst.Control == Flow::Return || To.Is == Value::ReturnAddress;
+  bool Returns = isReturn(N) || To.Is == Value::ReturnAddress;
   Does.MayReturn |= To.Is != Value::Address || !neverReturns(To.Offset);
   if (To.Is == Value::ReturnAddress && SP.Base == EntryBase)
     Does.PoppedBytes = SP.Offset - (Arch.callsPush() ? Arch.WordBytes : 0);
   else if (Returns || S.isLost())
     P.Result.IsUnbalanced = true;
+  if (Returns && To.Is != Value::ReturnAddress && To.Is != Value::Reloaded &&
+      SP.Base == EntryBase && !S.IsOutermost)
+    noteNonsense();
 
   std::string Name = M.Layout.register_name;
   if (S.isLost())

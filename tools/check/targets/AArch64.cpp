@@ -255,9 +255,13 @@ bool AArch64Lifter::liftArithmetic() {
     return true;
   }
   case Action::And:
-    if (Immediate)
-      mask(Dst, reg(1), bitPattern(imm(2)));
-    return Immediate;
+    // Speculative load hardening masks the reloaded record with x16, which is
+    // all ones on any path that really runs.
+    if (Op.Bytes == 8 && !Immediate && reg(2) == 16 && !imm(3) &&
+        reg(1) == Dst && Dst >= 29 && Dst <= LR)
+      return true;
+    mask(Dst, reg(1), Immediate ? bitPattern(imm(2)) : ~uint64_t(0));
+    return true;
   case Action::Or:
     if (reg(1) != NoReg || imm(3))
       return false;
