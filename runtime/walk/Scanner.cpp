@@ -47,11 +47,14 @@ Scan Scanner::run(Word Start, bool Exact, unsigned Paths) {
       return Scan::Found;
     if (State == Exited)
       return Scan::Outermost;
+    if (!Branched)
+      break;
   }
   return Scan::Failed;
 }
 
 bool Scanner::choose() {
+  Branched = true;
   // A xorshift generator. It stays at zero on the first path, which therefore
   // always falls through.
   Choices ^= Choices << 13;

@@ -55,6 +55,7 @@ private:
 
   enum { Running, Abandoned, Returned, Exited } State = Running;
   uint32_t Choices = 0;
+  bool Branched = false;
   /// The highest sp at any call on this path.
   Location CallSp = SymbolicFrame::Unknown;
   /// Instructions since a call, and whether its result is the next argument.

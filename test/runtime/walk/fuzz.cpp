@@ -13,9 +13,10 @@
 // RUN:   -I%{root}/runtime -I%{root}/runtime/include %s %{dir}/arch/X86Code.cpp \
 // RUN:   %{dir}/{Cfi,CodeTable,Describe,EhFrame,Ehabi,Expression,Landmark,Object}.cpp \
 // RUN:   %{dir}/{Process,Rules,Scanner,Thread}.cpp -o %t
-// RUN: %t -seed=1 -runs=5000 -timeout=60 -artifact_prefix=%t. %t.corpus
+// RUN: %t -seed=1 -runs=10000 -timeout=60 -artifact_prefix=%t. %t.corpus
 #include "walk/CodeTable.h"
 #include "walk/Describe.h"
+#include "walk/EhFrame.h"
 #include "walk/Ehabi.h"
 
 #include <algorithm>
@@ -63,10 +64,18 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   O.HeaderCount = Headers.size();
   O.Code = {O.Bias, O.Bias + Size};
 
+  Span Index = O.contents(PT_GNU_EH_FRAME);
   for (Word I = 0; I < Sites; ++I) {
     Word Pc = O.Bias + (Size * I / Sites + Data[EI_PAD + I % 4]) % Size;
     FrameRules Rules;
-    if (describe(O, {Pc, I % 2 == 0}, Rules).kind() <= Rule::Complex)
+    Fde Entry;
+    if (findFde(Index, O.Code, ehFrameStart(Index), Pc, Entry) ==
+            Lookup::Found &&
+        runCfi(Entry, O.Code, Pc, Rules) == Lookup::Found)
+      apply(Rules, O.Code);
+    // The scanner is slow under the sanitizers, so it gets few of the inputs.
+    if (Data[EI_OSABI] % 64 == I + 1 &&
+        describe(O, {Pc, I % 2 == 0}, Rules).kind() <= Rule::Complex)
       apply(Rules, O.Code);
     if (findEhabiRules(O, Pc + Size, Rules) == Lookup::Found)
       apply(Rules, O.Code);

@@ -55,12 +55,13 @@ static inline uintptr_t without_mode(const void *pc) {
 /* The first line of one that other code calls. */
 #define CALLBACK() RECORD(1)
 
-/* Whether the walk holds the recorded frames, in order and with no others
- * between them but where foreign code runs.
+/* Whether the walk holds the recorded frames from `start` on, in order and with
+ * no others between them but where foreign code runs.
  */
-static inline int matches(const struct trace *t, const struct shadow *want) {
-  int may_skip = 1;
-  for (size_t i = 0; want && i < t->result.count; i++) {
+static inline int matches_from(const struct trace *t, size_t start) {
+  const struct shadow *want = innermost;
+  int may_skip = 0;
+  for (size_t i = start; want && i < t->result.count; i++) {
     if (t->kinds[i] == FPCHAIN_ENTRY_INTERPRETED)
       continue;
     if ((uintptr_t)t->pcs[i] == want->pc) {
@@ -73,6 +74,14 @@ static inline int matches(const struct trace *t, const struct shadow *want) {
   return !want;
 }
 
+/* A signal may find a function that has yet to record itself. */
+static inline int matches(const struct trace *t) {
+  for (size_t start = 0; start < t->result.count; start++)
+    if (matches_from(t, start))
+      return 1;
+  return 0;
+}
+
 static inline size_t count_kind(const struct trace *t, int kind) {
   size_t count = 0;
   for (size_t i = 0; i < t->result.count; i++)
@@ -82,7 +91,7 @@ static inline size_t count_kind(const struct trace *t, int kind) {
 
 static inline void judge(const struct trace *t, enum fpchain_end end,
                          const char *file, int line) {
-  if (t->result.end == end && matches(t, innermost))
+  if (t->result.end == end && matches(t))
     return;
   fprintf(stderr, "got (%s):", fpchain_end_name(t->result.end));
   for (size_t i = 0; i < t->result.count; i++)
