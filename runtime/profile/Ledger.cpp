@@ -27,7 +27,8 @@ Nanoseconds least(Nanoseconds A, Nanoseconds B) { return A < B ? A : B; }
 void Ledger::open(int Thread) {
   Tid = Thread;
   Accounted = Debt = LastSample = LastBeat = 0;
-  skipToNow();
+  Floor = 0;
+  takeKernelTicks();
   sigevent Event;
   __builtin_memset_inline(&Event, 0, sizeof Event);
   Event.sigev_value.sival_ptr = &Shared;

@@ -30,7 +30,8 @@ struct Charge {
 
 class Ledger {
 public:
-  /// Creates the timer, stopped, and begins the account now.
+  /// Creates the timer, stopped. The account begins at the thread's birth, so
+  /// the first sample of one that was found late makes up for the delay.
   void open(int Thread);
   void close();
 

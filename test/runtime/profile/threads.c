@@ -7,7 +7,7 @@
 //
 // DEFINE: %{kinds} = ./program kinds && %{expect} out.data \
 // DEFINE:   'near(ms("in_library_thread"), 80)' 'near(ms("spin named", thread="worker one"), 80)' \
-// DEFINE:   'ms("spin standard") > 40' 'ms("spin raw") > 40'
+// DEFINE:   'near(ms("spin standard"), 160)' 'near(ms("spin raw"), 160)'
 // RUN: %{kinds}
 // RUN: (export FPCHAIN_CLOCK=timer; %{kinds})
 //
@@ -64,6 +64,7 @@ NOINLINE int raw(void *unused) {
 }
 
 static void kinds(void) {
+  usleep(300000);
   pthread_t posix;
   pthread_create(&posix, 0, named, 0);
   thrd_t c11;
