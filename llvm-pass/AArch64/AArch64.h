@@ -10,7 +10,6 @@ namespace fpchain::aarch64 {
 // AArch64Conventions.cpp
 void markGHCTailCalls(llvm::Function &F);
 void lowerGHCCalls(llvm::MachineFunction &MF, const ISA &I);
-void reserveWhatCalleesPop(llvm::MachineFunction &MF);
 void restoreBasePointer(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64InlineAsm.cpp
@@ -31,7 +30,9 @@ void describeReloadsInTime(llvm::MachineFunction &MF, const ISA &I);
 std::optional<int64_t> distanceToCFA(const llvm::MachineFunction &MF,
                                      const ISA &I);
 
-// AArch64PointerAuth.cpp
+// AArch64TailCalls.cpp
+void reserveWhatCalleesPop(llvm::MachineFunction &MF);
+void undoPopsAtOnce(llvm::MachineFunction &MF);
 void authenticateWithEntrySP(llvm::MachineFunction &MF, const ISA &I);
 
 // AArch64Verifier.cpp

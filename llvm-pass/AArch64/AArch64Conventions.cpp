@@ -162,32 +162,6 @@ void aarch64::lowerGHCCalls(MachineFunction &MF, const ISA &I) {
   MF.getFrameInfo().setHasCalls(Returning > Markers.size());
 }
 
-/// A callee that pops its arguments owns them rounded up to 16 bytes. At -O0
-/// the caller does not round, and keeps a spill where a tail call puts a
-/// record.
-void aarch64::reserveWhatCalleesPop(MachineFunction &MF) {
-  if (!MF.getFrameInfo().getMaxCallFrameSize())
-    return;
-  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
-  MachineInstr *Setup = nullptr;
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB) {
-      if (TII.isFrameSetup(MI))
-        Setup = &MI;
-      if (MI.getOpcode() != TII.getCallFrameDestroyOpcode())
-        continue;
-      int64_t Popped = MI.getOperand(1).getImm();
-      if (Popped <= TII.getFrameSize(MI) || !Setup ||
-          Setup->getParent() != &MBB)
-        continue;
-      Setup->getOperand(0).setImm(Popped);
-      MI.getOperand(0).setImm(Popped);
-      MachineFrameInfo &MFI = MF.getFrameInfo();
-      MFI.setMaxCallFrameSize(
-          std::max<uint64_t>(MFI.getMaxCallFrameSize(), Popped));
-    }
-}
-
 static bool hasBasePointer(const MachineFunction &MF, const ISA &I) {
   auto Sets = [&](const MachineInstr &MI) {
     return I.addendOf(MI) == 0 && MI.getOperand(0).getReg() == I.BasePointer &&

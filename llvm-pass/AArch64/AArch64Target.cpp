@@ -68,6 +68,7 @@ public:
                 MF.getFrameInfo().getNumFixedObjects();
     if (framesOf(F) == Frames::All || Pops)
       undoShrinkWrapping(MF);
+    undoPopsAtOnce(MF);
     saveVectorsHighest(MF);
     // Swift tags the saved x29 with bit 60, which ends a plain walk.
     SwiftTag = std::exchange(TM.Options.SwiftAsyncFramePointer,

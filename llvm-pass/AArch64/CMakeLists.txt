@@ -3,6 +3,6 @@ target_sources(fpchain-passes PRIVATE
   AArch64Frames.cpp
   AArch64ISA.cpp
   AArch64InlineAsm.cpp
-  AArch64PointerAuth.cpp
+  AArch64TailCalls.cpp
   AArch64Target.cpp
   AArch64Verifier.cpp)

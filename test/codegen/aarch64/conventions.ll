@@ -73,6 +73,17 @@ define i64 @popped(i64 %a, i64 %b) {
   ret i64 %sum
 }
 
+; Nothing is reloaded from sp until it is back in place.
+; CHECK-LABEL: reloads:
+; CHECK:       bl {{_?}}pops
+; CHECK-NEXT:  sub sp, sp, #16
+define i64 @reloads(i64 %a) {
+  %aligned = alloca i64, align 64
+  store volatile i64 %a, ptr %aligned
+  call tailcc void @pops([8 x i64] zeroinitializer, i64 1)
+  ret i64 %a
+}
+
 ; CHECK-LABEL: saves_everything:
 ; CHECK-DAG:   stp q{{[0-9]+}}, q{{[0-9]+}}, [sp, #5{{[0-9][0-9]}}]
 ; CHECK-DAG:   stp x29, x30, [sp, #{{[12][0-9][0-9]}}]

@@ -289,8 +289,11 @@ class Program:
             for value in self.arguments["first"] if self.rng.random() < 0.5})
 
         def check_and_return(pairs):
-            self.expect_chain(body, ["outer"])
-            body.expect(pairs + live + locals_())
+            # Values that are needed at once are reloaded in the block of the call.
+            checks = [lambda: self.expect_chain(body, ["outer"]),
+                      lambda: body.expect(pairs + live + locals_())]
+            for check in self.rng.sample(checks, 2):
+                check()
             body.do("ret void")
 
         callee, suffix = self.name("first"), ""

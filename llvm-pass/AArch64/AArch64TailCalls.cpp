@@ -1,20 +1,59 @@
-// Signed return addresses in functions that pop their arguments.
-//
-// A return address is signed with the stack pointer at entry. LLVM 22 checks it
-// against the stack pointer at exit, which under tailcc is another. That would
-// crash even a leaf, which is signed as soon as it has a record. A tail call
-// may have its arguments below the old stack pointer, so the check is made with
-// a copy of it in x16.
+// Conventions whose callee pops its arguments: tailcc and swifttailcc. In
+// several places LLVM 22 forgets that sp is then not where it was.
 #include "AArch64/AArch64.h"
 #include "Diagnostics.h"
 #include "Names.h"
 
 #include "llvm/CodeGen/CFIInstBuilder.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/IR/Function.h"
 
 using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::aarch64;
+
+/// A callee that pops its arguments owns them rounded up to 16 bytes. At -O0
+/// the caller does not round, and keeps a spill where a tail call puts a
+/// record.
+void aarch64::reserveWhatCalleesPop(MachineFunction &MF) {
+  if (!MF.getFrameInfo().getMaxCallFrameSize())
+    return;
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  MachineInstr *Setup = nullptr;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB) {
+      if (TII.isFrameSetup(MI))
+        Setup = &MI;
+      if (MI.getOpcode() != TII.getCallFrameDestroyOpcode())
+        continue;
+      int64_t Popped = MI.getOperand(1).getImm();
+      if (Popped <= TII.getFrameSize(MI) || !Setup ||
+          Setup->getParent() != &MBB)
+        continue;
+      Setup->getOperand(0).setImm(Popped);
+      MI.getOperand(0).setImm(Popped);
+      MachineFrameInfo &MFI = MF.getFrameInfo();
+      MFI.setMaxCallFrameSize(
+          std::max<uint64_t>(MFI.getMaxCallFrameSize(), Popped));
+    }
+}
+
+/// The fast register allocator reloads from sp between such a call and the
+/// instruction that takes the popped bytes back.
+void aarch64::undoPopsAtOnce(MachineFunction &MF) {
+  if (!MF.getFrameInfo().getMaxCallFrameSize())
+    return;
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  for (MachineBasicBlock &MBB : MF) {
+    MachineBasicBlock::iterator Call = MBB.end();
+    for (MachineInstr &MI : make_early_inc_range(MBB))
+      if (MI.isCall())
+        Call = MI;
+      else if (MI.getOpcode() == TII.getCallFrameDestroyOpcode() &&
+               MI.getOperand(1).getImm() && Call != MBB.end())
+        MBB.splice(std::next(Call), &MBB, MI);
+  }
+}
 
 /// How far the epilogue of \p MBB leaves sp below where it was at entry.
 static int64_t finalCFAOffset(const MachineBasicBlock &MBB) {
@@ -56,6 +95,10 @@ static void authenticate(MachineBasicBlock &MBB, int64_t Offset, const ISA &I) {
   MachineInstrBuilder(*MBB.getParent(), Exit).addReg(I.LR, RegState::Implicit);
 }
 
+/// A return address is signed with sp at entry, and LLVM checks it against sp
+/// at exit. That would crash even a leaf, which is signed once it has a record.
+/// A tail call may have its arguments below the old sp, so x16 stands in for
+/// it.
 void aarch64::authenticateWithEntrySP(MachineFunction &MF, const ISA &I) {
   const Function &F = MF.getFunction();
   if (!guaranteesTailCalls(F.getCallingConv(), I.TM))
