@@ -71,6 +71,14 @@ static bool isStartFileCode(const Image &Binary, const UnwindTables &Unwind,
           any_of(Binary.Constructors, StartsAt));
 }
 
+static bool isBuiltInException(const Image &Binary, const UnwindTables &Unwind,
+                               const JudgedFunction &F, Problem What) {
+  if (What == Problem::CallWithoutRecord)
+    return isStartFileCode(Binary, Unwind, F);
+  // The runtime's raise, which its own tests single-step.
+  return What == Problem::StackSwitch && F.Name == "fpchain_jump_to_handler";
+}
+
 /// Every way in which a list of exceptions may name the function.
 static std::vector<std::string> namesOf(const Image &Binary,
                                         const JudgedFunction &F) {
@@ -195,8 +203,7 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
       To.At = locate(*Binary, File.Arch->addressOf(Found.Pc));
       R.IsExcepted &= (Options.Accepted && Options.Accepted->accepts(
                                                Names, FileNames, Found.What)) ||
-                      (Found.What == Problem::CallWithoutRecord &&
-                       isStartFileCode(*Binary, *Unwind, F));
+                      isBuiltInException(*Binary, *Unwind, F, Found.What);
     }
   }
 

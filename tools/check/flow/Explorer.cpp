@@ -151,9 +151,11 @@ bool Explorer::execute(NodeId N, State &S) {
   // Only a prologue saves the link register: this is the next function.
   if (Did.SavedLinkOf != NoNode && Nodes[N].In->Known != Region::Sized)
     disproveReturn(Did.SavedLinkOf);
-  if (Did.WroteCallerRecord && !S.IsOutermost)
+  if (Did.WroteCallerRecord && !S.IsOutermost) {
+    noteNonsense();
     report(Problem::OverwrittenRecord, N, S,
            "it writes to its caller's record");
+  }
   if (Did.TouchedFrame) {
     checkFrame(N, S, Before);
     // If sp is later computed from this, that is no switch of stacks.
@@ -216,6 +218,7 @@ void Explorer::noteNonsense() {
 }
 
 void Explorer::reach(NodeId N, const State &S) {
+  ++Steps;
   Visit &V = P.Visits[N];
   bool Contradicts = contradicts(N, S);
   if (S.IsSupposed && V.IsCertain) {

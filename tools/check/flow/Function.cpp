@@ -35,13 +35,13 @@ uint64_t skipFiller(const Image &Binary, Lifter &Code, Range In,
   while (At < In.End) {
     // Linkers fill with zeros, and on ARM lld fills with 0xd4.
     ArrayRef<uint8_t> Bytes = Binary.bytesAt(At).take_front(In.End - At);
-    size_t Run =
-        Bytes.take_while([&](uint8_t B) { return B == Bytes[0]; }).size();
     bool IsFill = !Bytes[0] || (Arch.ModeBit && Bytes[0] == 0xd4);
+    size_t Run =
+        Bytes.take_while([&](uint8_t B) { return IsFill && B == Bytes[0]; })
+            .size();
     if (const Range *Data = findRange(Binary.DataInCode, At))
       At = Data->End;
-    else if (IsFill &&
-             (Run >= 4 || Run == Bytes.size() || (At + Run) % 4 == 0) &&
+    else if ((Run >= 4 || Run == Bytes.size() || (At + Run) % 4 == 0) &&
              Run >= Arch.InstructionAlignment)
       At += alignDown(Run, Arch.InstructionAlignment);
     else if (Instruction I = Code.lift(At | Mode, Ignored); I.IsPadding)

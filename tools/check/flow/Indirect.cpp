@@ -233,12 +233,10 @@ bool Explorer::supposeUnreached(const Region &R) {
       At += Arch.InstructionAlignment;
       continue;
     }
-    uint64_t End = At + 1;
-    while (End < R.End && seenNodeAt(End) == NoNode && !Literals.contains(End))
-      ++End;
-    uint64_t Start = skipFiller(Binary, Code, {At, End}, Pc);
-    if (Start == End) {
-      At = End;
+    uint64_t Start = skipFiller(Binary, Code, {At, R.End}, Pc);
+    if (uint64_t Next = Start == R.End ? Start : Arch.addressOf(Start);
+        Next != At) {
+      At = Next;
       continue;
     }
     NodeId N = nodeAt(Start, &R);

@@ -15,6 +15,8 @@ namespace {
 
 /// After this many rounds, what is learnt of callees is no longer passed on.
 constexpr unsigned MaxRefiningRounds = 32;
+/// After this many, code that is still unexplained is reported as such.
+constexpr unsigned MaxGuessingRounds = 32;
 
 /// Data, or the tail of a function, can decode as instructions, but seldom as a
 /// function that balances its stack.
@@ -58,7 +60,7 @@ private:
   DenseMap<uint64_t, Judged> Results; ///< By the start of the region.
   DenseSet<uint64_t> Continued;
   std::vector<Range> UnknownCode;
-  unsigned Rounds = 0;
+  unsigned Rounds = 0, GuessingRounds = 0;
 };
 
 /// Calls Work with each index below Count, and a lifter for its thread.
@@ -154,6 +156,8 @@ void Program::guessIn(Range Left, Lifter &Code, std::vector<uint64_t> &Starts,
     if (Start == Left.End)
       return;
     Left.Begin = Arch.addressOf(Start);
+    if (GuessingRounds > MaxGuessingRounds)
+      return Unknown.push_back(Left);
 
     Region Guess;
     static_cast<Range &>(Guess) = Left;
@@ -191,6 +195,7 @@ void Program::guessIn(Range Left, Lifter &Code, std::vector<uint64_t> &Starts,
 
 /// Returns whether any function was added.
 bool Program::guessFunctions() {
+  ++GuessingRounds;
   std::vector<Range> Stretches = unexplainedCode();
   std::vector<std::vector<uint64_t>> Starts(Stretches.size());
   std::vector<std::vector<Range>> Unknown(Stretches.size());

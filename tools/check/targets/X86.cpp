@@ -307,6 +307,8 @@ void X86Lifter::liftGeneric() {
     store(Untracked, At.Base, At.Offset, std::max<unsigned>(Op.Bytes, 1));
   }
   forgetResults();
+  if (description().isBranch())
+    transferVia(Flow::Jump, Untracked);
 }
 
 void X86Lifter::liftDecoded() {
