@@ -131,17 +131,18 @@ void arm::mendCalleePops(const Frame &F) {
 void arm::noteCalleePops(const Frame &F) {
   for (MachineBasicBlock &MBB : F.MF) {
     MachineInstr *Call = nullptr;
-    for (MachineInstr &MI : MBB) {
-      int Bytes = 0;
-      if (MI.isCall())
+    for (MachineInstr &MI : make_early_inc_range(MBB)) {
+      if (MI.isCall() && !MI.isReturn())
         Call = &MI;
       // -pg pushes lr for __gnu_mcount_nc to pop.
       if (MI.getOpcode() == F.I.BL_PUSHLR || MI.getOpcode() == F.I.tBL_PUSHLR)
-        Bytes = 4;
-      else if (MI.getOpcode() == F.TII.getCallFrameDestroyOpcode())
-        Bytes = poppedByCallee(MI);
-      if (Bytes > 0 && Call && !Call->isReturn())
-        Emitter::after(F, *Call).note({Note::CalleePopped, Bytes});
+        Emitter::after(F, MI).note({Note::CalleePopped, 4});
+      if (MI.getOpcode() != F.TII.getCallFrameDestroyOpcode() ||
+          poppedByCallee(MI) <= 0 || !Call)
+        continue;
+      // The allocator may have put spills here, which assume the old sp.
+      MBB.insertAfter(Call, MI.removeFromParent());
+      Emitter::after(F, *Call).note({Note::CalleePopped, poppedByCallee(MI)});
     }
   }
 }
