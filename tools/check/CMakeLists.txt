@@ -3,10 +3,13 @@ add_library(fpchain-check OBJECT
   binary/CodeMap.cpp binary/DebugInfo.cpp binary/ElfDynamic.cpp
   binary/ElfObject.cpp binary/ElfReader.cpp binary/GoFunctions.cpp
   binary/Image.cpp binary/Unwind.cpp
-  flow/Explorer.cpp flow/Function.cpp flow/Indirect.cpp flow/Machine.cpp
-  flow/Program.cpp flow/Record.cpp flow/State.cpp flow/Transfers.cpp
-  targets/AArch64.cpp targets/ARM.cpp targets/MCLifter.cpp targets/Target.cpp
-  targets/X86.cpp)
+  flow/Calls.cpp flow/Explorer.cpp flow/Function.cpp flow/Indirect.cpp
+  flow/Judgment.cpp flow/Jumps.cpp flow/Machine.cpp flow/Program.cpp
+  flow/Record.cpp flow/State.cpp
+  targets/MCLifter.cpp targets/Target.cpp
+  targets/aarch64/AArch64.cpp targets/aarch64/Lifter.cpp
+  targets/arm/ARM.cpp targets/arm/Lifter.cpp
+  targets/x86/X86.cpp targets/x86/Lifter.cpp)
 target_include_directories(fpchain-check PUBLIC ..)
 target_link_libraries(fpchain-check PUBLIC fpchain-llvm-headers)
 

@@ -201,9 +201,13 @@ NodeId Explorer::successor(NodeId N, const State &S) {
 bool Explorer::contradicts(NodeId N, const State &S) const {
   const Visit &V = P.Visits[N];
   const Value &SP = S.Regs[M.SP];
-  return V.Seen &&
-         ((V.SP.Base == SP.Base && V.SP.Offset != SP.Offset) ||
-          (V.FP.Is != Value::Unknown && !S.isLost() && V.FP != S.Regs[M.FP]));
+  if (!V.Seen)
+    return false;
+  // Only a wrong sp would crash the program. The frame register is evidence of
+  // one only where the two values of sp cannot be compared.
+  if (V.SP.Base == SP.Base)
+    return V.SP.Offset != SP.Offset;
+  return V.FP.Is != Value::Unknown && !S.isLost() && V.FP != S.Regs[M.FP];
 }
 
 void Explorer::disproveReturn(NodeId Call) {
@@ -227,8 +231,8 @@ void Explorer::reach(NodeId N, const State &S) {
     return;
   }
   P.Result.IsUnbalanced |= Contradicts;
-  // Only a wrong sp would crash the program. A wrong frame register is a break.
-  Contradicts &= V.SP != S.Regs[M.SP];
+  // Below one record, sp may differ for good reasons, such as alloca in a loop.
+  Contradicts &= V.FP.Is != Value::Stack || V.FP != S.Regs[M.FP];
   if (Contradicts && V.AfterCall != NoNode)
     return disproveReturn(V.AfterCall);
   if (Contradicts && V.CaseOf != NoNode) {
@@ -278,147 +282,6 @@ void Explorer::noteData(Range Data) {
 
 bool Explorer::isData(uint64_t Address) const {
   return Literals.contains(Address) || findRange(Binary.DataInCode, Address);
-}
-
-/// Whether zero in the frame register marks the end of the chain here, as it
-/// does at a program's entry and in the child of clone.
-bool Explorer::startsThread(NodeId N) const {
-  const UnwindEntry *Entry = World.Unwind.entryAt(addressOf(N));
-  return (Entry && Entry->EndsTheStack) || Function.Name == "_start" ||
-         (Binary.EntryPc && Function.Pc == Binary.EntryPc) ||
-         (P.MadeSystemCall && !P.Result.SavesFrameRegister);
-}
-
-void Explorer::checkFrame(NodeId N, State &S, const Value &Before) {
-  Value &FP = S.Regs[M.FP];
-  if (FP == Value::of(Value::Number, 0) && !S.isLost() && startsThread(N)) {
-    FP = Value::of(Value::CallerFrame);
-    S.IsOutermost = P.Result.LinksRecord = true;
-  }
-  // A reload may prove to be the epilogue's, but only if it is the sole change.
-  if (S.isLost() && FP != Before &&
-      (FP.Is == Value::Reloaded || Before.Is == Value::Reloaded))
-    confirmLoss(N, S, /*IsCompleted=*/false);
-  // Once the register holds data, only the caller's value or a record matters.
-  if (S.isLost() && FP.Is != Value::CallerFrame && FP.Is != Value::Stack)
-    return;
-  std::optional<Problem> What = judgeFrame(M, S, !S.isLost() && FP == Before);
-  if (!What) {
-    if (S.isLost())
-      confirmLoss(N, S, /*IsCompleted=*/FP == Before);
-    S.LostAt = NoNode;
-    if (!FP.isCallerFrame() && !isInOtherFunction(addressOf(N)) &&
-        !std::exchange(P.Result.LinksRecord, true))
-      P.Body = S;
-  } else if (!S.isLost()) {
-    // A second prologue means that the path ran into another function.
-    if (P.OnTrial != NoNode && Before.Is == Value::Stack &&
-        FP.Is == Value::Stack)
-      noteNonsense();
-    S.LostAt = N;
-    if (S.IsSupposed && FP.Is != Value::Reloaded)
-      report(*What, N, S, "");
-    else if (!S.IsSupposed && !P.Losses.contains(N))
-      P.Losses.insert(
-          {N, {*What, explainFrame(M, S, *What), FP.Is == Value::Unknown}});
-  }
-}
-
-/// The loss is a break. IsCompleted: the record has since been filled in.
-void Explorer::confirmLoss(NodeId N, const State &S, bool IsCompleted) {
-  if (S.IsSupposed)
-    return report(Problem::UnreachedCode, N, S, "");
-  Loss &L = P.Losses.find(S.LostAt)->second;
-  if (!std::exchange(L.IsConfirmed, true) && IsCompleted &&
-      (L.What == Problem::MisplacedRecord || L.What == Problem::Clobbered)) {
-    L.What = Problem::EarlyLink;
-    L.Message = explainFrame(M, S, L.What);
-  }
-}
-
-void Explorer::report(Problem What, NodeId N, const State &S,
-                      std::string Message) {
-  if (What == Problem::UnknownCode || What == Problem::NotRestored)
-    noteNonsense();
-  if (S.IsSupposed && describe(What).Implies >= Verdict::Undecided)
-    addFinding({Problem::UnreachedCode, P.SupposedAt,
-                "no known path leads here, and the code does not fit the "
-                "function's frame"});
-  else
-    addFinding({What, Nodes[N].Inst.Pc, std::move(Message)});
-}
-
-/// Whether Address was reached by a tail call, and has a verdict of its own.
-bool Explorer::isInOtherFunction(uint64_t Address) const {
-  return any_of(P.Parts, [&](const Part &Other) {
-    return Other.Code->contains(Address) && Other.AtStart && !Other.WithFrame &&
-           !Other.Code->IsFragment;
-  });
-}
-
-/// Blames the jump for what goes wrong in another function that it enters.
-void Explorer::addFinding(Finding New) {
-  if (isInOtherFunction(Arch.addressOf(New.Pc)))
-    return;
-  for (const Part &Other : P.Parts) {
-    if (!Other.Code->contains(Arch.addressOf(New.Pc)) || !Other.AtStart ||
-        Other.Code->IsFragment)
-      continue;
-
-    if (Other.WithRecord && New.verdict() == Verdict::Breaks)
-      New = {Problem::NotRestored, Nodes[Other.Jump].Inst.Pc,
-             std::string("it jumps to another function without restoring ") +
-                 M.Layout.register_name};
-  }
-  P.Result.add(std::move(New));
-}
-
-Analysis Explorer::conclude() {
-  Analysis &Result = P.Result;
-  bool IsBeyondDoubt = false;
-  for (auto &[N, L] : P.Losses) {
-    const Instruction &I = Nodes[N].Inst;
-    if (L.IsConfirmed || !L.IsExplained) {
-      addFinding({L.What, I.Pc, std::move(L.Message)});
-      IsBeyondDoubt |= L.What == Problem::Clobbered &&
-                       none_of(operationsOf(I), [](const Operation &Op) {
-                         return Op.What == Operation::Load;
-                       });
-    } else if (L.Doubt) {
-      addFinding(
-          {*L.Doubt, I.Pc,
-           M.Layout.register_name +
-               std::string(L.Doubt == Problem::StackSwitch
-                               ? " and the stack pointer are loaded from "
-                                 "a saved context, as by longjmp"
-                               : " is reloaded from a place on the stack "
-                                 "that is not known")});
-    }
-  }
-  Result.IsUnbalanced &= !IsBeyondDoubt;
-  Result.Does.MayReturn |= any_of(Result.Findings, [](const Finding &F) {
-    return F.verdict() == Verdict::Undecided;
-  });
-
-  for (const Part &Other : P.Parts)
-    if (Other.Code->IsFragment || (Other.AtStart && Other.WithFrame))
-      Result.Continues.push_back(Other.Code->Begin);
-  for (NodeId N = 0; N < Nodes.size(); ++N)
-    if ((P.Visits[N].Seen || Nodes[N].IsBypassed) &&
-        Nodes[N].In->Known != Region::Sized)
-      Result.Covered.push_back(
-          {addressOf(N), addressOf(N) + Nodes[N].Inst.Size});
-  for (uint64_t At : Literals)
-    if (!Function.contains(At) || Function.Known != Region::Sized)
-      Result.Covered.push_back({At, At + Arch.InstructionAlignment});
-  mergeRanges(Result.Covered);
-  Result.Covered.shrink_to_fit();
-  for (auto *Pcs : {&Result.Callees, &Result.Discovered}) {
-    sort(*Pcs);
-    Pcs->erase(unique(*Pcs), Pcs->end());
-    Pcs->shrink_to_fit();
-  }
-  return std::move(Result);
 }
 
 } // namespace fpchain::check

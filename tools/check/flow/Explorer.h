@@ -9,9 +9,11 @@
 // since the program would crash if it were real. The instructions on both sides
 // of it are still judged.
 //
-//   Explorer.cpp   the work list, and the test after each instruction
-//   Transfers.cpp  calls, direct jumps, and leaving the function
-//   Indirect.cpp   jump tables, computed goto, and code that nothing reaches
+//   Explorer.cpp  the work list
+//   Calls.cpp     calls, their returns and their landing pads
+//   Jumps.cpp     direct jumps, into cold parts and other functions
+//   Indirect.cpp  jump tables, computed goto, and code that nothing reaches
+//   Judgment.cpp  the tests that each path must pass
 #ifndef FPCHAIN_TOOLS_CHECK_FLOW_EXPLORER_H
 #define FPCHAIN_TOOLS_CHECK_FLOW_EXPLORER_H
 
@@ -146,35 +148,27 @@ private:
   bool contradicts(NodeId, const State &) const;
   void disproveReturn(NodeId Call);
   void noteNonsense();
-  bool isInOtherFunction(uint64_t Address) const;
   void noteData(Range);
   bool isData(uint64_t Address) const;
-  void checkFrame(NodeId, State &, const Value &Before);
-  bool startsThread(NodeId) const;
-  void confirmLoss(NodeId, const State &, bool IsCompleted);
-  void report(Problem, NodeId, const State &, std::string Message);
-  Analysis conclude();
-  void addFinding(Finding);
 
-  // Transfers.cpp
+  // Calls.cpp
   void call(NodeId, State &, Value Callee);
   bool runOutlinedLink(NodeId Call, State &, const Region *In, uint64_t Pc);
   void popArguments(NodeId, State &, std::optional<uint64_t> Callee);
   void land(NodeId Call, const State &After);
   NodeId returnSite(NodeId Call);
   bool resumeAfterCall(LowestFirst<uint32_t> &, bool IsUnlikely);
-  void jump(NodeId, const State &, uint64_t Pc);
-  bool followsBranch(NodeId) const;
-  void fallOff(NodeId, const State &);
-  void settleLoss(NodeId, const State &, Value To);
-  bool isReturn(NodeId) const;
-  void leave(NodeId, const State &, Value To);
+  bool neverReturns(uint64_t Address) const;
+  llvm::StringRef calleeName(uint64_t Address) const;
+
+  // Jumps.cpp
   bool hasFrame(const State &) const;
   bool isOwn(const Region *) const;
   bool isVeneer(const Region *In, uint64_t Pc);
   void enter(const Region *, NodeId Jump, const State &, bool AtStart);
-  bool neverReturns(uint64_t Address) const;
-  llvm::StringRef calleeName(uint64_t Address) const;
+  bool followsBranch(NodeId) const;
+  void jump(NodeId, const State &, uint64_t Pc);
+  void fallOff(NodeId, const State &);
 
   // Indirect.cpp
   void jumpIndirect(NodeId, State &, Value To);
@@ -186,6 +180,18 @@ private:
   bool takeOtherEntry();
   bool supposeUnreached(const Region &);
   void judgeUnknownJumps();
+
+  // Judgment.cpp
+  bool startsThread(NodeId) const;
+  void checkFrame(NodeId, State &, const Value &Before);
+  void confirmLoss(NodeId, const State &, bool IsCompleted);
+  void settleLoss(NodeId, const State &, Value To);
+  bool isReturn(NodeId) const;
+  void leave(NodeId, const State &, Value To);
+  void report(Problem, NodeId, const State &, std::string Message);
+  bool isInOtherFunction(uint64_t Address) const;
+  void addFinding(Finding);
+  Analysis conclude();
 
   const Surroundings &World;
   const Image &Binary;

@@ -1,5 +1,5 @@
 // What `fpchain check` needs of an architecture. To add one, implement Target
-// and Lifter in a file of this folder and list it in Target::forMachine.
+// and Lifter in a folder beside this file, and list it in Target::forMachine.
 #ifndef FPCHAIN_TOOLS_CHECK_TARGETS_TARGET_H
 #define FPCHAIN_TOOLS_CHECK_TARGETS_TARGET_H
 
