@@ -1,28 +1,23 @@
 /* Compiled once with fpchain, and once as the foreign library. */
 #include "Stack.h"
 
-#define TIMES8(each, n)                                                        \
-  each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) \
-      each(n##7)
-#define TIMES64(each, n)                                                       \
-  TIMES8(each, n##0)                                                           \
-  TIMES8(each, n##1) TIMES8(each, n##2) TIMES8(each, n##3) TIMES8(each, n##4)  \
-      TIMES8(each, n##5) TIMES8(each, n##6) TIMES8(each, n##7)
-#define TIMES512(each, n)                                                      \
-  TIMES64(each, n##0)                                                          \
-  TIMES64(each, n##1) TIMES64(each, n##2) TIMES64(each, n##3)                  \
-      TIMES64(each, n##4) TIMES64(each, n##5) TIMES64(each, n##6)              \
-          TIMES64(each, n##7)
+/* The functions are numbered in octal. */
+// clang-format off
+#define X8(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7)
+#define X64(f, n) X8(f, n##0) X8(f, n##1) X8(f, n##2) X8(f, n##3) \
+  X8(f, n##4) X8(f, n##5) X8(f, n##6) X8(f, n##7)
+#define X512(f, n) X64(f, n##0) X64(f, n##1) X64(f, n##2) X64(f, n##3) \
+  X64(f, n##4) X64(f, n##5) X64(f, n##6) X64(f, n##7)
+#define X4096(f, n) X512(f, n##0) X512(f, n##1) X512(f, n##2) X512(f, n##3) \
+  X512(f, n##4) X512(f, n##5) X512(f, n##6) X512(f, n##7)
+// clang-format on
 
 #ifdef FOREIGN
 #define STEPS foreign_steps
-#define ALL(each) TIMES512(each, 0)
+#define ALL(f) X512(f, 0)
 #else
 #define STEPS compiled_steps
-#define ALL(each)                                                              \
-  TIMES512(each, 00)                                                           \
-  TIMES512(each, 01) TIMES512(each, 02) TIMES512(each, 03) TIMES512(each, 04)  \
-      TIMES512(each, 05) TIMES512(each, 06) TIMES512(each, 07)
+#define ALL(f) X4096(f, 0)
 #endif
 
 /* Frames and functions both vary in size. */

@@ -1,18 +1,18 @@
 // The walker's view of the target. A new one adds a header of constants and a
-// source file that knows its instructions, both under arch/.
+// source file that knows its instructions, in a folder of its own.
 //
 // Registers are numbered as in DWARF, and the pc has a column of its own.
 #ifndef FPCHAIN_WALK_ARCH_H
 #define FPCHAIN_WALK_ARCH_H
 
 #if defined(__x86_64__)
-#include "walk/arch/X86_64.h"
+#include "walk/x86/X86_64.h"
 #elif defined(__i386__)
-#include "walk/arch/I386.h"
+#include "walk/x86/I386.h"
 #elif defined(__aarch64__)
-#include "walk/arch/AArch64.h"
+#include "walk/aarch64/AArch64.h"
 #elif defined(__arm__)
-#include "walk/arch/Arm.h"
+#include "walk/arm/Arm.h"
 #else
 #error "the walker does not know this target"
 #endif

@@ -2,8 +2,8 @@ foreach(name Api Cfi CodeTable Describe EhFrame Expression Jit Landmark Object
     Process Rules Scanner Step Thread Walker)
   list(APPEND FPCHAIN_RUNTIME_SOURCES walk/${name}.cpp)
 endforeach()
-list(APPEND FPCHAIN_RUNTIME_SOURCES_x86_64 walk/arch/X86Code.cpp)
-list(APPEND FPCHAIN_RUNTIME_SOURCES_i386 walk/arch/X86Code.cpp)
-list(APPEND FPCHAIN_RUNTIME_SOURCES_aarch64 walk/arch/AArch64Code.cpp)
-list(APPEND FPCHAIN_RUNTIME_SOURCES_arm walk/arch/ArmCode.cpp
-  walk/arch/ArmPrologue.cpp walk/arch/ArmSystemCall.S walk/Ehabi.cpp)
+list(APPEND FPCHAIN_RUNTIME_SOURCES_x86_64 walk/x86/Code.cpp)
+list(APPEND FPCHAIN_RUNTIME_SOURCES_i386 walk/x86/Code.cpp)
+list(APPEND FPCHAIN_RUNTIME_SOURCES_aarch64 walk/aarch64/Code.cpp)
+list(APPEND FPCHAIN_RUNTIME_SOURCES_arm walk/arm/Code.cpp
+  walk/arm/Prologue.cpp walk/arm/SystemCall.S walk/Ehabi.cpp)

@@ -13,7 +13,7 @@
 // From another compiler. GCC links a static program without .eh_frame_hdr.
 // RUN: gcc %{walk} -I%{build}/include %s -L%{build}/lib -lfpchain -Wl,-rpath,%{build}/lib -o %t && %t
 // RUN: gcc %{walk} -I%{build}/include -static %s %{build}/lib/libfpchain.a -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <errno.h>
 #include <string.h>

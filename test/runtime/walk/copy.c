@@ -1,7 +1,7 @@
 // A copied stack gives the same walk after the original has changed, and one
 // that is too short says so.
 // RUN: %{each-target}
-#include "shadow.h"
+#include "recorded.h"
 
 #include <signal.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // seeded random damage. `corrupt COUNT SEED` runs a longer campaign.
 // RUN: %{each-target}
 // RUN: fpchain-cc %{walk} --frames=calls -static %s -o %t && %t 20000 2
-#include "shadow.h"
+#include "recorded.h"
 
 #include <errno.h>
 #include <pthread.h>

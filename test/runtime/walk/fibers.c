@@ -3,7 +3,7 @@
 // RUN: %{each-target}
 // RUN: fpchain-cc %{walk} --frames=reserve -static %s -o %t && %t
 // RUN: fpchain-cc %{a64} %{walk} --frames=reserve -static %s -o %t && %{run-a64} %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -67,7 +67,7 @@ void enter_foreign(void (*callback)(void), int size) {
   }
 }
 #else
-#include "shadow.h"
+#include "recorded.h"
 
 void *foreign_returns[4];
 

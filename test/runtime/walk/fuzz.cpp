@@ -10,7 +10,7 @@
 //
 // DEFINE: %{dir} = %{root}/runtime/walk
 // RUN: clang++ -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-// RUN:   -I%{root}/runtime -I%{root}/runtime/include %s %{dir}/arch/X86Code.cpp \
+// RUN:   -I%{root}/runtime -I%{root}/runtime/include %s %{dir}/x86/Code.cpp \
 // RUN:   %{dir}/{Cfi,CodeTable,Describe,EhFrame,Ehabi,Expression,Landmark,Object}.cpp \
 // RUN:   %{dir}/{Process,Rules,Scanner,Thread}.cpp -o %t
 // RUN: %t -seed=1 -runs=10000 -timeout=60 -artifact_prefix=%t. %t.corpus

@@ -2,7 +2,7 @@
 // it, however often the two kinds alternate.
 // RUN: %{each-target}
 // RUN: fpchain-cc %{walk} --frames=reserve %s -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
 // RUN: fpchain-cc %{a64} %{walk} --frames=reserve %s -o %t && %{run-a64} %t
 // RUN: fpchain-cc %{walk} %{oracle-x64} -DSTEP -u fpchain_backtrace_context %s -o %t
 // RUN: %{oracle} --manual fpchain=everywhere -- %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <errno.h>
 #include <string.h>

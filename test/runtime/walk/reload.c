@@ -12,7 +12,7 @@
 // RUN: fpchain-cc %{library} -fuse-ld=bfd -o %t.a.so
 // RUN: fpchain-cc %{library} -fuse-ld=bfd --frames=off -o %t.b.so
 // RUN: %t %t.a.so %t.b.so
-#include "shadow.h"
+#include "recorded.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

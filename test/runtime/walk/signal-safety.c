@@ -7,7 +7,7 @@
 // RUN:   | grep :walk- | grep -v Jit.cpp | awk '{ print $NF }' | grep -vE 'fpchain|__aeabi_unwind|_GLOBAL_OFFSET' \
 // RUN:   | LC_ALL=C sort -u | xargs | FileCheck --match-full-lines %s
 // CHECK: __errno_location _dl_find_object exit getauxval gnu_get_libc_version pthread_exit
-#include "shadow.h"
+#include "recorded.h"
 
 #include <signal.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 // RUN: fpchain-cc %{walk} --frames=calls %s -o %t && %t
 // RUN: fpchain-cc %{walk} -nostdlibinc -isystem /usr/include/x86_64-linux-musl -c %s -o %t.o
 // RUN: musl-gcc %t.o %{build}/lib/libfpchain.a -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <setjmp.h>
 #include <signal.h>

@@ -13,7 +13,7 @@
 // RUN: fpchain-cc %{walk} -nostdlibinc -isystem /usr/include/x86_64-linux-musl -c %s -o %t.o
 // RUN: musl-gcc %t.o %{build}/lib/libfpchain.a -o %t && %t
 // RUN: musl-gcc -static %t.o %{build}/lib/libfpchain.a -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <pthread.h>
 #include <threads.h>

@@ -3,7 +3,7 @@
 // RUN: gcc -O2 -shared -fPIC %S/Inputs/library.c -DFRAME_BYTES=200 -o %t.a.so
 // RUN: gcc -O2 -shared -fPIC %S/Inputs/library.c -DFRAME_BYTES=400 -o %t.b.so
 // RUN: fpchain-cc %{walk} %s -o %t && %t 3 %t.a.so %t.b.so
-#include "shadow.h"
+#include "recorded.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 // Boost.Context, and a runtime that switches stacks with its own code.
 // RUN: fpchain-c++ %{walk} %s -lboost_context -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 #include <boost/context/fiber.hpp>
 #include <fpchain/walk.hpp>

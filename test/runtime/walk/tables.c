@@ -1,7 +1,7 @@
 // Unusual call-frame information is followed, and damaged information ends the
 // walk as corrupt.
 // RUN: fpchain-cc %{walk} -fuse-ld=lld %s -o %t && %t
-#include "shadow.h"
+#include "recorded.h"
 
 // Calls its argument with rbp as data, rbx at the saved rbx, and a CFA of
 // rsp + 32.

@@ -1,8 +1,8 @@
 /* Checks a walk against return addresses that the functions themselves have
  * recorded. That needs no symbols, so it works in any link, under any libc.
  */
-#ifndef FPCHAIN_TEST_WALK_SHADOW_H
-#define FPCHAIN_TEST_WALK_SHADOW_H
+#ifndef FPCHAIN_TEST_WALK_RECORDED_H
+#define FPCHAIN_TEST_WALK_RECORDED_H
 
 #include <fpchain.h>
 

@@ -1,4 +1,4 @@
-// AArch64. X86_64.h says what each name means.
+// AArch64. x86/X86_64.h says what each name means.
 #ifndef FPCHAIN_WALK_ARCH_AARCH64_H
 #define FPCHAIN_WALK_ARCH_AARCH64_H
 

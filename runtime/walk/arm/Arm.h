@@ -1,5 +1,5 @@
 // 32-bit ARM and Thumb-2, in the record layout that the runtime is built for.
-// X86_64.h says what each name means.
+// x86/X86_64.h says what each name means.
 #ifndef FPCHAIN_WALK_ARCH_ARM_H
 #define FPCHAIN_WALK_ARCH_ARM_H
 
@@ -44,7 +44,7 @@ template <class Reader> void readContext(Word *Values, Reader Read) {
   return 0xaff0;
 }
 
-/// In ArmSystemCall.S, because the number goes in r7, which may hold the chain.
+/// In SystemCall.S, because the number goes in r7, which may hold the chain.
 extern "C" long fpchain_walk_svc(Word A, Word B, Word C, Word D, long Number);
 
 inline long systemCall(long Number, Word A = 0, Word B = 0, Word C = 0,
