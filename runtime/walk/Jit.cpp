@@ -1,16 +1,10 @@
-// Registers generated code with the walker, and names it for perf.
+// Registers generated code with the walker.
 #include "walk/Jit.h"
 #include "fpchain/walk.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 using namespace fpchain::walk;
 
@@ -62,35 +56,6 @@ bool isValid(Span Code) {
   constexpr Word MaxBytes = Word(1) << 31;
   return Code.Begin && !Code.empty() && Code.size() <= MaxBytes &&
          uint64_t(Code.End - 1) / JitSet::Limit == 0;
-}
-
-/// Opens the map each time: a child of fork needs its own, and a program may
-/// close descriptors that it does not know.
-int appendToPerfMap(Span Code, const char *Name) {
-  char Text[48];
-  snprintf(Text, sizeof Text, "/tmp/perf-%d.map", getpid());
-  int File = open(
-      Text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
-      0600);
-  if (File < 0)
-    return errno;
-  // Anyone can plant a file of this name, and addresses are worth hiding.
-  struct stat Status;
-  int Error = EPERM;
-  if (!fstat(File, &Status) && S_ISREG(Status.st_mode) &&
-      Status.st_uid == geteuid()) {
-    size_t Length = snprintf(Text, sizeof Text, "%" PRIxPTR " %" PRIxPTR " ",
-                             Code.Begin, Code.size());
-    // One write, so that lines of different threads do not mix.
-    iovec Line[] = {{Text, Length},
-                    {const_cast<char *>(Name), strlen(Name)},
-                    {const_cast<char *>("\n"), 1}};
-    ssize_t Written = writev(File, Line, 3);
-    bool Whole = static_cast<size_t>(Written) == Length + Line[1].iov_len + 1;
-    Error = Whole ? 0 : Written < 0 ? errno : ENOSPC;
-  }
-  close(File);
-  return Error;
 }
 
 int registerCode(Span Code, const char *Name) {

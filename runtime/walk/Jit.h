@@ -53,6 +53,9 @@ inline bool isJitCode(Word Address) {
   return Bits && bit(__atomic_load_n(Bits, __ATOMIC_RELAXED), Address % 32);
 }
 
+/// Returns 0 or an errno value.
+int appendToPerfMap(Span Code, const char *Name);
+
 } // namespace fpchain::walk
 
 #endif

@@ -1,5 +1,5 @@
 foreach(name Api Cfi CodeTable Describe EhFrame Expression Jit Landmark Object
-    Process Rules Scanner Step Thread Walker)
+    PerfMap Process Rules Scanner Step Thread Walker)
   list(APPEND FPCHAIN_RUNTIME_SOURCES walk/${name}.cpp)
 endforeach()
 list(APPEND FPCHAIN_RUNTIME_SOURCES_x86_64 walk/x86/Code.cpp)

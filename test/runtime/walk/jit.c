@@ -7,8 +7,10 @@
 #include "recorded.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #ifdef STEP
 #include "oracle.h"
@@ -72,11 +74,19 @@ static void check_map(const char *path) {
   REQUIRE(size && !strcmp(got, want));
 }
 
+static void leave_stale_map(const char *path) {
+  unlink(path);
+  int map = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  struct timespec long_ago[2] = {{1, 0}, {1, 0}};
+  REQUIRE(write(map, "1 1 stale\n", 10) == 10 && !futimens(map, long_ago));
+  close(map);
+}
+
 int main(void) {
   CALLBACK();
   char path[64];
   snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
-  unlink(path);
+  leave_stale_map(path);
   char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE | PROT_EXEC,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   code = memcpy(pages + 4092, function, sizeof function);
