@@ -109,17 +109,21 @@ void Explorer::call(NodeId N, State &S, Value Callee) {
       P.Result.Callees.push_back(Pc);
   }
 
+  bool IsHelper = Address && S.Regs[M.FP].isCallerFrame() &&
+                  namesPrologueHelper(calleeName(*Address));
   if (S.isLost())
     settleLoss(N, S, Value());
   else if (S.Regs[M.FP].isCallerFrame() && !IsLocal && !S.IsOutermost &&
-           !Nodes[N].Inst.IsSystemCall &&
-           !(Address && namesPrologueHelper(calleeName(*Address))))
+           !Nodes[N].Inst.IsSystemCall && !IsHelper)
     report(Problem::CallWithoutRecord, N, S,
            "it calls with no record of its own, so its caller is skipped");
   if (!P.Body && !S.isLost())
     P.Body = S;
 
   M.returnFromCall(S, N);
+  // Go's is handed the return address in another register, and puts it back.
+  if (IsHelper && Binary.IsGo && !Arch.callsPush())
+    S.Regs[Arch.LinkRegister] = Value::of(Value::ReturnAddress);
   checkFrame(N, S, Value(S.Regs[M.FP]));
   land(N, S);
   NodeId Site = Nodes[N].NeverReturns ? NoNode : returnSite(N);

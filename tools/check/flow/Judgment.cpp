@@ -134,7 +134,8 @@ void Explorer::report(Problem What, NodeId N, const State &S,
                       std::string Message) {
   if (What == Problem::UnknownCode || What == Problem::NotRestored)
     noteNonsense();
-  if (S.IsSupposed && describe(What).Implies >= Verdict::Undecided)
+  if (S.IsSupposed && describe(What).Implies >= Verdict::Undecided &&
+      What != Problem::StackSwitch)
     addFinding({Problem::UnreachedCode, P.SupposedAt,
                 "no known path leads here, and the code does not fit the "
                 "function's frame"});

@@ -14,7 +14,8 @@ Machine::Machine(const Image &Binary, fpchain_layout Id)
     : Binary(Binary), Arch(*Binary.Arch), Layout(fpchain_describe_layout(Id)),
       SP(Arch.StackPointer),
       FP(Arch.FrameRegister == NoReg ? Layout.dwarf_register
-                                     : Arch.FrameRegister) {}
+                                     : Arch.FrameRegister),
+      SparedBytes(Binary.IsGo && !Arch.callsPush() ? 3 * Arch.WordBytes : 0) {}
 
 State Machine::entryState() const {
   State S;
@@ -255,7 +256,7 @@ Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At) {
 }
 
 void Machine::returnFromCall(State &S, NodeId At) const {
-  S.forgetBelow(S.Regs[SP]);
+  S.forgetBelow(S.Regs[SP].plus(-SparedBytes));
   S.Compared = NoReg;
   // The callee may redirect a pointer to a local, as a small vector's is when
   // it grows. It leaves records, and saved pointers to them, alone.

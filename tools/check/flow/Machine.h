@@ -50,6 +50,9 @@ public:
   const Target &Arch;
   const fpchain_layout_info Layout;
   const Reg SP, FP;
+  /// The bytes below sp that callees spare. On AArch64 Go keeps parts of its
+  /// records there, and runs signal handlers on another stack.
+  const int SparedBytes;
 
 private:
   Value constant(int64_t N, bool IsAddress = false) const;

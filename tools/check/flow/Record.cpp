@@ -86,7 +86,8 @@ std::optional<Problem> judgeFrame(const Machine &M, const State &S,
   if (isRecord(M, S, At, Is)) {
     // A signal handler overwrites whatever lies below sp and the red zone.
     int64_t Margin = At.plus(Is.Previous).plus(-uint64_t(SP.Offset)).Offset;
-    if (SP.Base == At.Base && Margin < -int64_t(M.Arch.RedZoneBytes))
+    if (SP.Base == At.Base &&
+        Margin < -int64_t(M.Arch.RedZoneBytes + M.SparedBytes))
       return Problem::ReleasedRecord;
     return std::nullopt;
   }

@@ -29,7 +29,12 @@ public:
 
 private:
   unsigned decode(uint64_t Pc) override {
-    return Pc % 4 ? 0 : Code.decode(MI, codeAt(Pc), Pc);
+    // Go traps with a word that is no instruction.
+    static const uint8_t GoTrap[] = {0x00, 0x17, 0xa7, 0xbe}, Udf[4] = {};
+    ArrayRef<uint8_t> Bytes = codeAt(Pc).take_front(4);
+    return Pc % 4
+               ? 0
+               : Code.decode(MI, Bytes == ArrayRef(GoTrap) ? Udf : Bytes, Pc);
   }
   void liftDecoded() override;
   void liftAccess();
