@@ -100,7 +100,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)
         if options.only != "profilers":
-            measure_threads(tools, 2 * options.rounds)
+            measure_threads(tools, options.rounds)
             print()
         if options.only != "threads":
             measure_profilers(tools, options.rounds)

@@ -19,7 +19,7 @@ namespace {
 enum Mode { Unsampled, Empty, Sampled, Modes };
 
 /// The work of one turn, among all threads.
-constexpr long TurnUnits = 200000;
+constexpr long TurnUnits = 500000;
 
 pthread_barrier_t Barrier;
 int Rounds;

@@ -113,8 +113,7 @@ void setUp() {
   readClockSettings();
   Names.readEnvironment();
   rememberStandardError();
-  notePermanentObjects(reinterpret_cast<void *>(getauxval(AT_ENTRY)),
-                       reinterpret_cast<void *>(&getauxval));
+  notePermanentObjects();
   if (Shared.Emulated)
     pthread_atfork(beforeEmulatedFork, afterEmulatedForkInParent, nullptr);
   pthread_atfork(nullptr, nullptr, afterForkInChild);

@@ -35,8 +35,9 @@ void Ledger::open(int Thread) {
   Event.sigev_signo = SampleSignal;
   Event.sigev_notify = SIGEV_THREAD_ID;
   Event._sigev_un._tid = Tid;
-  if (sys(SYS_timer_create, threadClock(Tid, CpuTime::TickedTotal), &Event,
-          &Timer))
+  CpuTime Kind =
+      Shared.QuietTimers ? CpuTime::TickedTotal : CpuTime::TickedUser;
+  if (sys(SYS_timer_create, threadClock(Tid, Kind), &Event, &Timer))
     Timer = -1;
 }
 
@@ -46,8 +47,10 @@ void Ledger::close() {
 }
 
 void Ledger::switchTimer(bool On) const {
-  KernelTime EveryTick = KernelTime::from(On ? Shared.Tick / 2 : 0);
-  KernelTime Setting[] = {EveryTick, EveryTick};
+  // Expiries fall between ticks. One that fell on a tick would also be taken
+  // for due at the next, even if the clock had not advanced.
+  KernelTime Setting[] = {KernelTime::from(Shared.Tick / 2),
+                          KernelTime::from(On ? Shared.Tick / 4 : 0)};
   if (Timer >= 0)
     sys(SYS_timer_settime, Timer, 0, Setting);
 }
@@ -103,7 +106,9 @@ Charge Ledger::chargeBeat(Nanoseconds Now) {
   // the signal was blocked, or a hypervisor took the time.
   else if (Debt > OldDebt + Shared.Tick + Shared.Period)
     Paid = Debt - OldDebt;
-  (Shared.QuietTimers ? C.User : C.Kernel) += Paid;
+  if (Paid && !Shared.QuietTimers)
+    C.Kernel = least(Paid, wholePeriods(takeKernelTicks() + Shared.Tick));
+  C.User += Paid - C.Kernel;
   Debt -= Paid;
   return C;
 }
@@ -130,17 +135,20 @@ Charge Ledger::chargeTickBesideEvent() {
 
 Charge Ledger::chargeTickAlone() {
   Nanoseconds Kernel = takeKernelTicks(), Owed = readOwed(/*AtBeat=*/false);
-  Nanoseconds Weight = Owed;
-  if (Shared.Period > Shared.Tick) {
-    Weight = wholePeriods(Owed);
-  } else {
+  Nanoseconds Weight = Shared.Period > Shared.Tick ? wholePeriods(Owed) : Owed;
+  Charge C;
+  if (!Shared.QuietTimers) {
+    C.Kernel = least(Weight, Kernel);
+    C.User = Weight - C.Kernel;
+    return C;
+  }
+  if (Shared.Period <= Shared.Tick) {
     // A signal has to wait for the end of a system call. That part of the time
     // is the next tick's, or calls would get more than their share.
     if (Kernel)
       Weight = least(Owed, Kernel);
     Debt = Owed - Weight;
   }
-  Charge C;
   (Kernel ? C.Kernel : C.User) = Weight;
   return C;
 }

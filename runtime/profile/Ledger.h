@@ -10,6 +10,9 @@
 //   sample of the stacks that enter it, and those pay the debt. Without an
 //   event, the timer takes every sample.
 //
+// Some kernels raise a timer's signal in the middle of a system call. There the
+// timer counts only user time, and the next sample pays the debt.
+//
 // Reading a thread's exact CPU clock makes the scheduler check its time slice,
 // which doubles the context switches of a busy machine. So a beat that comes on
 // time by the wall clock does without, and the timer is on the ticked clock.

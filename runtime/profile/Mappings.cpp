@@ -5,9 +5,12 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 // glibc has it from 2.35. musl does not, and never unloads a library.
 #pragma weak _dl_find_object
+
+extern "C" [[gnu::weak]] void __cxa_rethrow();
 
 namespace fpchain::profile {
 namespace {
@@ -25,8 +28,16 @@ struct Span {
   bool holds(void *Pc) const { return Pc >= Begin && Pc < End; }
 };
 
-/// These are never unloaded, and hold most frames.
-Span Program, Libc;
+/// The program and the C and C++ libraries hold most frames, and stay loaded.
+constexpr size_t PermanentObjects = 3;
+Span Permanent[PermanentObjects];
+
+bool isPermanent(void *Pc) {
+  for (const Span &Object : Permanent)
+    if (Object.holds(Pc))
+      return true;
+  return false;
+}
 
 /// The slot that has the signature, or else one for it.
 std::atomic<uint32_t> &slotFor(uint32_t Signature) {
@@ -65,8 +76,8 @@ void forEachObject(void *const *Pcs, size_t Count, Visitor Visit) {
   for (size_t I = 0; I != Count; ++I) {
     void *Pc = Pcs[I];
     dl_find_object Object;
-    if (Program.holds(Pc) || Libc.holds(Pc) || Last.holds(Pc) ||
-        BeforeLast.holds(Pc) || _dl_find_object(Pc, &Object))
+    if (isPermanent(Pc) || Last.holds(Pc) || BeforeLast.holds(Pc) ||
+        _dl_find_object(Pc, &Object))
       continue;
     BeforeLast = Last;
     Last = {Object.dlfo_map_start, Object.dlfo_map_end};
@@ -242,12 +253,15 @@ bool knowsAll(Sample &S) {
 
 } // namespace
 
-void notePermanentObjects(void *InProgram, void *InLibc) {
+void notePermanentObjects() {
+  // The loader keeps whatever this object's symbols are bound to.
+  void *Inside[] = {reinterpret_cast<void *>(getauxval(AT_ENTRY)),
+                    reinterpret_cast<void *>(&getauxval),
+                    reinterpret_cast<void *>(&__cxa_rethrow)};
   dl_find_object Object;
-  if (_dl_find_object && !_dl_find_object(InProgram, &Object))
-    Program = {Object.dlfo_map_start, Object.dlfo_map_end};
-  if (_dl_find_object && !_dl_find_object(InLibc, &Object))
-    Libc = {Object.dlfo_map_start, Object.dlfo_map_end};
+  for (size_t I = 0; _dl_find_object && I != PermanentObjects; ++I)
+    if (!_dl_find_object(Inside[I], &Object))
+      Permanent[I] = {Object.dlfo_map_start, Object.dlfo_map_end};
 }
 
 bool announceObjects(void *const *Pcs, size_t Count) {

@@ -15,7 +15,7 @@
 namespace fpchain::profile {
 
 /// Called once, before any sample.
-void notePermanentObjects(void *InProgram, void *InLibc);
+void notePermanentObjects();
 
 /// For the handler. Returns whether it had to wait.
 bool announceObjects(void *const *Pcs, size_t Count);

@@ -76,10 +76,12 @@ void readClockSettings() {
                     ? 4 * Millisecond
                     : Tick.nanoseconds();
   Shared.UseEvents = wantsEvents();
-  Shared.QuietTimers = kernelVersion() >= fpchain_quiet_timers_since;
   Shared.Emulated =
       !readTaskState("/proc/self/stat").VirtualBytes &&
       readTaskState(TaskFile(processId(), "stat").str()).VirtualBytes;
+  // An emulator's kernel is taken to be x86's or AArch64's.
+  Shared.QuietTimers =
+      kernelVersion() >= (Shared.Emulated ? 516 : fpchain_quiet_timers_since);
 }
 
 void FileNames::begin(const char *Name) {

@@ -269,7 +269,7 @@ void stopClocks() {
   });
 }
 
-void muteBlockedThreads() {
+bool muteBlockedThreads() {
   forEachThread([](Thread &T) {
     if (T.Event < 0)
       return;
@@ -295,6 +295,9 @@ void muteBlockedThreads() {
       switchEvent(T, !Mute);
     T.Muted = Mute;
   });
+  bool Any = false;
+  forEachThread([&](Thread &T) { Any |= T.Muted; });
+  return Any;
 }
 
 void skipLostTime() {

@@ -74,8 +74,8 @@ void closeEvents();
 void startClocks();
 void stopClocks();
 /// The signals of a thread that has blocked them would queue up until the
-/// kernel sends a fatal SIGIO in their place.
-void muteBlockedThreads();
+/// kernel sends a fatal SIGIO in their place. Returns whether any is muted.
+bool muteBlockedThreads();
 /// After signals were lost, keeps the gap from being taken for kernel time.
 void skipLostTime();
 void forgetThreadNames();

@@ -11,8 +11,10 @@ namespace {
 
 // Rounds start out frequent, and again whenever one finds something to do, so
 // that little is lost of a short process or of a thread that had to be found.
+// They are rarest while the program uses little CPU time to set them against.
 constexpr Nanoseconds ShortestRound = 4 * Millisecond,
-                      LongestRound = 100 * Millisecond;
+                      BusyRound = 100 * Millisecond,
+                      IdleRound = 300 * Millisecond;
 
 constexpr size_t StackBytes = 128 << 10;
 
@@ -29,10 +31,9 @@ char *Stack;
 Path FileName;
 OpenMode FileMode;
 bool AwaitsFirstSample;
-int Failure; // the errno value that ended writing
-/// CPU time that nothing in the file stands for, less the clock's reading.
-int64_t Unsampled;
-Nanoseconds SampledSinceResume;
+int Failure;         // the errno value that ended writing
+Nanoseconds Sampled; // what the samples and drops so far stand for
+Nanoseconds SampledAtResume, CpuTimeAtResume;
 
 Nanoseconds programCpuTime() {
   return readClock(CLOCK_PROCESS_CPUTIME_ID) -
@@ -59,14 +60,14 @@ void drain() {
   Shared.Queue.drain([](Sample &S) {
     if (AwaitsFirstSample)
       fail(openFileNow());
-    SampledSinceResume += S.Weight;
+    Sampled += S.Weight;
     if (canWrite()) {
       writeMappingsFor(S);
       writeSample(S);
     }
   });
   if (uint32_t Dropped = Shared.Dropped.exchange(0); Dropped && canWrite()) {
-    SampledSinceResume += Dropped * samplingInterval();
+    Sampled += Dropped * samplingInterval();
     writeDropped(Dropped);
   }
 }
@@ -81,21 +82,21 @@ void resume() {
     return;
   claimSampleSignal();
   discoverThreads();
-  Unsampled = -int64_t(programCpuTime());
-  SampledSinceResume = 0;
+  CpuTimeAtResume = programCpuTime();
+  SampledAtResume = Sampled;
   startClocks();
 }
 
 void pause() {
   if (!Shared.Sampling)
     return;
-  Unsampled += int64_t(programCpuTime());
+  Nanoseconds Spent = programCpuTime() - CpuTimeAtResume;
   stopClocks();
   drain();
   // Each thread leaves part of an interval over. Much more than that is threads
-  // that were too short to sample, were found late or blocked the signal.
-  Unsampled -= int64_t(SampledSinceResume);
-  if (canWrite() && Unsampled > int64_t(divide(SampledSinceResume, 20) +
+  // that were too short to sample, or that blocked the signal.
+  int64_t Unsampled = int64_t(Spent - (Sampled - SampledAtResume));
+  if (canWrite() && Unsampled > int64_t(divide(Spent, 20) +
                                         4 * (Shared.Period + Shared.Tick)))
     writeDropped(divide(Unsampled, samplingInterval()));
   flush();
@@ -163,39 +164,63 @@ void exitIfAlone() {
   exitThread(Main.ExitStatus >> 8);
 }
 
-/// Returns whether the next round should come soon.
-bool doRound() {
-  removeExitedThreads();
-  // Reading /proc is most of a round's cost. This folder's status tells whether
-  // there is need: it has a link for each thread, and the process's user.
+/// Returns how many threads the process has. Sets Found if some are new.
+int surveyThreads(bool &Found) {
+  // Asking about each thread is most of a round's cost. This folder's status
+  // tells whether there is need: it has a link for each thread, and the
+  // process's user. Now and then, one thread may just have replaced another.
+  static unsigned Surveys;
   struct statx Folder;
   bool Blind = sys(SYS_statx, AT_FDCWD, "/proc/self/task", 0,
                    STATX_NLINK | STATX_UID, &Folder);
-  int Known = countKnownThreads();
-  int Threads = Blind ? 0 : int(Folder.stx_nlink) - 2;
-  if (Threads != Known + 1)
-    Threads = discoverThreads();
-  bool Soon = countKnownThreads() > Known;
   if (Blind || Folder.stx_uid)
     followCredentials();
+  int Threads = Blind ? 0 : int(Folder.stx_nlink) - 2;
+  if (Threads != countKnownThreads() + 1 || ++Surveys % 4 == 0)
+    removeExitedThreads();
+  int Known = countKnownThreads();
+  if (Threads != Known + 1)
+    Threads = discoverThreads();
+  Found = countKnownThreads() > Known;
+  return Threads;
+}
 
+/// A thread that blocks the signal shows as CPU time without samples.
+void watchForBlockedThreads() {
+  static int64_t GapAtCheck;
+  static bool AnyMuted;
+  int64_t Gap = int64_t(programCpuTime() - Sampled);
+  if (!AnyMuted && Gap >= GapAtCheck &&
+      Gap < GapAtCheck + int64_t(BusyRound / 4))
+    return;
+  GapAtCheck = Gap;
+  AnyMuted = muteBlockedThreads();
+}
+
+/// Takes the time since the last round, and returns the time until the next.
+Nanoseconds doRound(Nanoseconds Interval) {
+  static Nanoseconds SampledBefore;
+  bool Soon;
+  int Threads = surveyThreads(Soon);
   allowMappingsLookup();
-  Nanoseconds Before = SampledSinceResume;
   drain();
   flush();
-  if (Threads == fewestThreads() && SampledSinceResume == Before)
+  Nanoseconds Work = Sampled - SampledBefore;
+  SampledBefore = Sampled;
+  if (Threads == fewestThreads() && !Work)
     exitIfAlone();
-  if (!Shared.Sampling)
-    return false;
-  if (claimSampleSignal()) {
-    skipLostTime();
-    Soon = true;
+  if (Shared.Sampling) {
+    if (claimSampleSignal()) {
+      skipLostTime();
+      Soon = true;
+    }
+    watchForBlockedThreads();
+    // The clocks go on until a handler has printed the warning.
+    if (Failure && !hasPostedWarning())
+      stopClocks();
   }
-  muteBlockedThreads();
-  // The clocks go on until a handler has printed the warning.
-  if (Failure && !hasPostedWarning())
-    stopClocks();
-  return Soon;
+  Nanoseconds Longest = Work > Interval / 2 ? BusyRound : IdleRound;
+  return Soon ? ShortestRound : 2 * Interval < Longest ? 2 * Interval : Longest;
 }
 
 /// Serves the handlers that are waiting for their libraries to be written.
@@ -235,8 +260,7 @@ void answerHandlers() {
         NextRound = Now + Interval;
     }
     if (Now >= NextRound) {
-      Interval = doRound() ? ShortestRound : 2 * Interval;
-      Interval = Interval < LongestRound ? Interval : LongestRound;
+      Interval = doRound(Interval);
       NextRound = Now + Interval;
     }
     // Threads can come and go far faster than rounds.

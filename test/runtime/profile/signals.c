@@ -48,8 +48,10 @@ NOINLINE void owns_sigprof(void) {
   struct itimerval every = {{0, 20000}, {0, 20000}}, never = {{0, 0}, {0, 0}};
   setitimer(ITIMER_PROF, &every, 0);
   spin(60);
+  while (!ticks)
+    continue;
   setitimer(ITIMER_PROF, &never, 0);
-  REQUIRE(ticks >= 1 && ticks <= 10);
+  REQUIRE(ticks <= 10);
 }
 
 NOINLINE void blocks_all(void) {

@@ -49,7 +49,7 @@ NOINLINE void *named(void *unused) {
   return unused;
 }
 
-// The sampler has to find these two, which takes it up to 100 ms.
+// The sampler has to find these two, which takes it up to 300 ms.
 NOINLINE int standard(void *unused) {
   spin(160);
   return unused != 0;
@@ -64,7 +64,7 @@ NOINLINE int raw(void *unused) {
 }
 
 static void kinds(void) {
-  usleep(300000);
+  usleep(50000);
   pthread_t posix;
   pthread_create(&posix, 0, named, 0);
   thrd_t c11;
