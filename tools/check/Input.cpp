@@ -31,13 +31,39 @@ static StringRef whatElse(StringRef Bytes) {
   return "not an ELF file or an archive";
 }
 
-static CheckedFile checkMember(StringRef Bytes, StringRef Path,
-                               StringRef Member, const Settings &Options) {
-  if (!Bytes.starts_with("\177ELF"))
-    return unreadable(whatElse(Bytes));
+namespace {
+struct Member : CheckedFile {
+  StringRef Name, Bytes;
+};
+} // namespace
+
+static void checkMember(Member &M, StringRef Path, const Settings &Options) {
+  // Go and Rust keep what their compilers know of a package in such members.
+  if (!M.Result.Error.empty() || M.Name == "__.PKGDEF" || M.Name == "lib.rmeta")
+    return;
   // An archive aligns its members to two bytes only.
-  auto Aligned = MemoryBuffer::getMemBufferCopy(Bytes);
-  return checkElf(Aligned->getBuffer(), Path, Member, Options);
+  auto Aligned = MemoryBuffer::getMemBufferCopy(M.Bytes);
+  static_cast<CheckedFile &>(M) =
+      M.Bytes.starts_with("\177ELF")
+          ? checkElf(Aligned->getBuffer(), Path, M.Name, Options)
+          : unreadable(whatElse(M.Bytes));
+}
+
+/// Members end up in one program, so all are held to the layout of the first
+/// that states one. Assembly, for one, does not.
+static void checkMembers(MutableArrayRef<Member> Members, StringRef Path,
+                         Settings Options) {
+  parallelForEach(Members, [&](Member &M) { checkMember(M, Path, Options); });
+  const Member *First =
+      find_if(Members, [](const Member &M) { return M.StatesLayout; });
+  if (Options.Layout || First == Members.end())
+    return;
+  Options.Layout = First->Layout;
+  parallelForEach(Members, [&](Member &M) {
+    if (M.Arch && M.Arch->Layouts.size() > 1 &&
+        (!M.StatesLayout || M.Layout != Options.Layout))
+      checkMember(M, Path, Options);
+  });
 }
 
 static CheckedFile checkArchive(MemoryBufferRef Bytes,
@@ -49,10 +75,6 @@ static CheckedFile checkArchive(MemoryBufferRef Bytes,
   if (!Archive)
     return unreadable(Damaged(Archive.takeError()));
 
-  struct Member {
-    StringRef Name, Bytes;
-    FileResult Result;
-  };
   std::vector<Member> Members;
   Error Cut = Error::success();
   for (const object::Archive::Child &Child : (*Archive)->children(Cut)) {
@@ -62,14 +84,7 @@ static CheckedFile checkArchive(MemoryBufferRef Bytes,
       New.Result.Error =
           (*Archive)->isThin() ? toString(std::move(E)) : Damaged(std::move(E));
   }
-  parallelForEach(Members, [&](Member &M) {
-    // Go and Rust keep what their compilers know of a package in such members.
-    if (M.Result.Error.empty() && M.Name != "__.PKGDEF" &&
-        M.Name != "lib.rmeta")
-      M.Result =
-          checkMember(M.Bytes, Bytes.getBufferIdentifier(), M.Name, Options)
-              .Result;
-  });
+  checkMembers(Members, Bytes.getBufferIdentifier(), Options);
 
   CheckedFile File;
   FileResult &All = File.Result;

@@ -20,6 +20,7 @@ struct CheckedFile {
   // What finding its libraries needs. An archive has no target.
   const Target *Arch = nullptr;
   fpchain_layout Layout = {};
+  bool StatesLayout = false; ///< It has code that fpchain compiled.
   LoaderInfo Loader;
 };
 

@@ -72,9 +72,14 @@ static bool isStartFileCode(const Image &Binary, const UnwindTables &Unwind,
 }
 
 static bool isBuiltInException(const Image &Binary, const UnwindTables &Unwind,
-                               const JudgedFunction &F, Problem What) {
+                               fpchain_layout Layout, const JudgedFunction &F,
+                               Problem What) {
   if (What == Problem::CallWithoutRecord)
     return isStartFileCode(Binary, Unwind, F);
+  // The kernel takes the number of a system call in r7.
+  if (What == Problem::Clobbered && Layout == FPCHAIN_LAYOUT_ARM_R7)
+    return is_contained(
+        {"fpchain_system_call", "fpchain_clone", "fpchain_walk_svc"}, F.Name);
   // The runtime's raise, which its own tests single-step.
   return What == Problem::StackSwitch && F.Name == "fpchain_jump_to_handler";
 }
@@ -171,6 +176,7 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
   }
   File.Arch = Binary->Arch;
   File.Layout = chooseLayout(*Binary, Options);
+  File.StatesLayout = !Binary->Promises.empty();
   File.Loader = std::move(Binary->Loader);
   Result.Target = File.Arch->Name;
   Result.Layout = fpchain_describe_layout(File.Layout).name;
@@ -201,9 +207,10 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
       To.Message = Found.Message;
       To.Fix = fixFor(*Binary, F, Found);
       To.At = locate(*Binary, File.Arch->addressOf(Found.Pc));
-      R.IsExcepted &= (Options.Accepted && Options.Accepted->accepts(
-                                               Names, FileNames, Found.What)) ||
-                      isBuiltInException(*Binary, *Unwind, F, Found.What);
+      R.IsExcepted &=
+          (Options.Accepted &&
+           Options.Accepted->accepts(Names, FileNames, Found.What)) ||
+          isBuiltInException(*Binary, *Unwind, File.Layout, F, Found.What);
     }
   }
 

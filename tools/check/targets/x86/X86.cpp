@@ -154,6 +154,9 @@ void X86::relocate(const Relocation &R, Image &) const {
   case ELF::R_X86_64_GOTPCREL:
   case ELF::R_X86_64_GOTPCRELX:
   case ELF::R_X86_64_REX_GOTPCRELX:
+  case ELF::R_X86_64_CODE_4_GOTPCRELX:
+  case ELF::R_X86_64_CODE_4_GOTTPOFF:
+  case ELF::R_X86_64_CODE_6_GOTTPOFF:
   case ELF::R_X86_64_GOTTPOFF:
   case ELF::R_X86_64_TLSGD:
   case ELF::R_X86_64_TLSLD:
