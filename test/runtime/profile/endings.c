@@ -21,7 +21,7 @@
 // RUN: mkfifo pipe && env FPCHAIN_OUTPUT=pipe ./program return %{warns} '-DPROBLEM=: Not a seekable file'
 //
 // Space that runs out later. SIGXFSZ would end the program if it got it.
-// RUN: (ulimit -f 6 && ./program long) %{warns} '-DPROBLEM=out.data: File too large'
+// RUN: (ulimit -f 3 && ./program long) %{warns} '-DPROBLEM=out.data: File too large'
 // RUN: %{expect} out.data 'ms("spin main") > 0'
 //
 // A run leaves alone a file that another is writing.

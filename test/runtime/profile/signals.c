@@ -11,7 +11,7 @@
 //
 // Signals that are blocked behind libc's back must not pile up.
 // RUN: ulimit -i 5300 && env FPCHAIN_OUTPUT=out.data FPCHAIN_HZ=5000 ./program pile
-// RUN: %{expect} out.data 'near(dropped() + count(), 6500)'
+// RUN: %if perf-events %{ %{expect} out.data 'dropped() > 0' 'near(dropped() + count(), 6500)' %}
 #include "work.h"
 
 #include <errno.h>
