@@ -38,7 +38,8 @@ def run(*command: object, folder: Path) -> "subprocess.CompletedProcess[str]":
 
 def variants(plugin: Path) -> dict[str, list[str]]:
     """Flags for llc. The first is the baseline."""
-    found = {"stock, no frame pointer": [], "stock frame pointer": ["-frame-pointer=all"]}
+    found: dict[str, list[str]] = {
+        "stock, no frame pointer": [], "stock frame pointer": ["-frame-pointer=all"]}
     for mode in ("all", "calls", "reserve"):
         for layout in ("apcs", "aapcs", "r7"):
             found[f"`{layout}`, `{mode}`"] = [

@@ -12,7 +12,9 @@ __asm__("careless: push {r4, lr}; blne callee; pop {r4, pc}\n"
 __attribute__((naked)) void loads_all(void) { __asm__("ldm r0, {r4-r12, pc}"); }
 
 // CHECK: warning: fpchain: assembly in 'multiplies' overwrites r11
-__attribute__((naked)) void multiplies(void) { __asm__("umull r0, v8, r1, r2; bx lr"); }
+__attribute__((naked)) void multiplies(void) {
+  __asm__("umull r0, v8, r1, r2; bx lr");
+}
 
 __attribute__((naked)) void saves_all(void) {
   __asm__("push {r4-r12, lr}; add r11, sp, #40; blx r0; pop {r4-r12, pc}");

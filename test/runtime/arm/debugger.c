@@ -21,7 +21,8 @@ static void *volatile escaped;
 
 __attribute__((noinline)) int stop(void) { return *(volatile int *)4; }
 
-__attribute__((noinline)) int dynamic(int size, int b, int c, int d, int on_stack) {
+__attribute__((noinline)) int dynamic(int size, int b, int c, int d,
+                                      int on_stack) {
   int local[2] = {11, 22};
   escaped = __builtin_alloca(size);
   escaped = local;

@@ -17,7 +17,9 @@
 static volatile int one = 1;
 static int cleanups;
 
-NOINLINE static void escape(void *p) { __asm__ volatile("" ::"r"(p) : "memory"); }
+NOINLINE static void escape(void *p) {
+  __asm__ volatile("" ::"r"(p) : "memory");
+}
 
 struct Cleanup {
   const char *chain;

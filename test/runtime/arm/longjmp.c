@@ -2,14 +2,18 @@
 //
 // DEFINE: %{cc} = fpchain-cc %{checked} %s -o %t
 // DEFINE: %{step} = %{oracle} plain=unbroken tables=exact -- %t
-// RUN: %{cc} %{arm} -O0 -DOTHER='"thumb"' && %{step}
+// RUN: %{cc} %{arm} -O0 && %{step}
 // RUN: %{cc} %{thumb} -O2 -DOTHER='"arm"' --frames=calls && %{step}
-// RUN: %{cc} %{thumb} -O2 -DOTHER='"thumb"' --arm-record=aapcs && %{step}
-// RUN: %{cc} %{arm} -O2 -DOTHER='"thumb"' --arm-record=r7 && %{step}
+// RUN: %{cc} %{thumb} -O2 --arm-record=aapcs && %{step}
+// RUN: %{cc} %{arm} -O2 --arm-record=r7 && %{step}
 // RUN: %{cc} %{thumb} -O2 -DOTHER='"arm"' --arm-record=r7 && %{step}
-// RUN: %{cc} %{thumb1} -O2 -DOTHER='"thumb"' --arm-record=aapcs && %{step}
+// RUN: %{cc} %{thumb1} -O2 --arm-record=aapcs && %{step}
 
 #include "chain.h"
+
+#ifndef OTHER // the instruction set of the jump
+#define OTHER "thumb"
+#endif
 
 __attribute__((noinline, target(OTHER))) void jumper(void **buffer) {
   __builtin_longjmp(buffer, 1);

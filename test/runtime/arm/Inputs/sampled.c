@@ -24,7 +24,7 @@ static volatile unsigned sink;
 // on a call than a processor does, so short functions would be sampled mostly
 // at their first instruction.
 #define WORK()                                                                 \
-  for (unsigned i = 0; i < 4000; i++)                                           \
+  for (unsigned i = 0; i < 4000; i++)                                          \
   sink += i
 
 EVEN static void leaf(void) { WORK(); }
@@ -137,9 +137,12 @@ int main(int argc, char **argv) {
     int depth = s->count < 2 ? -1 : depth_of(s->pc);
     int is_whole = leads_to_main(s->callers, s->count - 2, depth);
     whole += is_whole;
-    reach_main += is_whole || (depth > 1 && leads_to_main(s->callers, s->count - 2, depth - 1));
+    reach_main +=
+        is_whole ||
+        (depth > 1 && leads_to_main(s->callers, s->count - 2, depth - 1));
   }
   printf("%s: %s: of %d chains, %d are whole and %d reach main\n", argv[0],
-         whole * 100 >= SAMPLES * 97 ? "PASS" : "FAIL", SAMPLES, whole, reach_main);
+         whole * 100 >= SAMPLES * 97 ? "PASS" : "FAIL", SAMPLES, whole,
+         reach_main);
   return 0;
 }

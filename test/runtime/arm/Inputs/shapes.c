@@ -13,7 +13,9 @@
 
 static volatile int one = 1;
 
-NOINLINE static void escape(volatile void *p) { __asm__ volatile("" ::"r"(p) : "memory"); }
+NOINLINE static void escape(volatile void *p) {
+  __asm__ volatile("" ::"r"(p) : "memory");
+}
 NOINLINE int leaf(int a) { return a + one; }
 
 NOINLINE int leaf_with_locals(int a) {
@@ -22,7 +24,8 @@ NOINLINE int leaf_with_locals(int a) {
   return words[1];
 }
 
-NOINLINE int stack_arguments(int a, int b, int c, int d, char e, short f, long long g, int h) {
+NOINLINE int stack_arguments(int a, int b, int c, int d, char e, short f,
+                             long long g, int h) {
   EXPECT("stack_arguments main");
   return a + b + c + d + e + f + (int)(g >> 32) + h;
 }
@@ -138,10 +141,11 @@ NOINLINE int conditional_tail_call(int a) {
 
 // A dynamic frame is addressed from the frame pointer. These values fill the
 // registers while it is used at offsets beyond the reach of any instruction.
-#define EACH(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
-#define LOAD(n) int v##n = one + n;
+#define EACH(X)                                                                \
+  X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13)
+#define LOAD(n) int v##n = one + (n);
 #define PIN(n) __asm__ volatile("" : "+r"(v##n));
-#define ADD(n) +v##n
+#define ADD(n) sum += v##n;
 
 NOINLINE int crowded(int size) {
   struct {
@@ -156,7 +160,9 @@ NOINLINE int crowded(int size) {
   local.real[1] = 2, local.far[1] = 3, local.near[0] = 4, local.near[11] = 5;
   EACH(PIN)
   EXPECT("crowded main");
-  return (int)local.real[1] + local.far[1] + local.near[0] + local.near[11] EACH(ADD);
+  int sum = (int)local.real[1] + local.far[1] + local.near[0] + local.near[11];
+  EACH(ADD)
+  return sum;
 }
 
 static __thread volatile int per_thread = 3;
@@ -170,7 +176,9 @@ NOINLINE int exchanges(long long a, long long b) {
   EACH(LOAD)
   long long old = __sync_val_compare_and_swap(&cell, a, b);
   EACH(PIN)
-  return (int)((old + cell) >> 32) EACH(ADD);
+  int sum = (int)((old + cell) >> 32);
+  EACH(ADD)
+  return sum;
 #else
   return (int)((cell + b) >> 32) + 105;
 #endif
