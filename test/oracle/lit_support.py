@@ -8,8 +8,8 @@ from targets import TARGETS
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 INCLUDE = os.path.join(HERE, "..", "..", "runtime", "include")
-SOURCES = ["chain.c", "program.c", "score.c", "shadow.c", "sites.c", "step.c", "tables.c",
-           "walkers.c"]
+SOURCES = ["chain.c", "expression.c", "program.c", "score.c", "shadow.c", "sites.c", "step.c",
+           "tables.c", "walkers.c"]
 FLAGS = ["-O2", "-fPIC", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", "-I" + INCLUDE]
 
 

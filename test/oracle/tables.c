@@ -4,6 +4,7 @@
  * which hides a missing table. This shares no code with fpchain's own walker.
  * It trusts the format of the tables, but not the rules in them.
  */
+#include "expression.h"
 #include "walkers.h"
 
 #include <string.h>
@@ -36,29 +37,6 @@ struct cie {
   const uint8_t *code, *end;
 };
 
-struct machine {
-  word registers[DWARF_REGISTERS];
-  struct range stack;
-  bool failed;
-};
-
-static word leb128(const uint8_t **cursor, bool is_signed) {
-  word value = 0;
-  for (unsigned shift = 0;; shift += 7) {
-    uint8_t byte = *(*cursor)++;
-    if (shift < 8 * sizeof value)
-      value |= (word)(byte & 0x7f) << shift;
-    if (byte & 0x80)
-      continue;
-    if (is_signed && byte & 0x40 && shift + 7 < 8 * sizeof value)
-      value |= ~(word)0 << (shift + 7);
-    return value;
-  }
-}
-
-static word uleb(const uint8_t **cursor) { return leb128(cursor, false); }
-static word sleb(const uint8_t **cursor) { return leb128(cursor, true); }
-
 static uint32_t fixed(const uint8_t **cursor, unsigned bytes) {
   uint32_t value = 0;
   for (unsigned i = 0; i < bytes; i++)
@@ -71,70 +49,6 @@ static const uint8_t *skip_block(const uint8_t **cursor) {
   word length = uleb(cursor);
   *cursor += length;
   return block;
-}
-
-static word load(struct machine *machine, word address) {
-  return contains(machine->stack, address) ? *(word *)address : 0;
-}
-
-static word read_register(struct machine *machine, word number) {
-#ifdef __aarch64__
-  if (number == 46) { /* VG, the vector length in doublewords */
-    word granules;
-    __asm__(".arch_extension sve\ncntd %0" : "=r"(granules));
-    return granules;
-  }
-#endif
-  machine->failed |= number >= DWARF_REGISTERS;
-  return machine->failed ? 0 : machine->registers[number];
-}
-
-static word binary(struct machine *machine, uint8_t op, word a, word b) {
-  switch (op) {
-  case 0x1a:
-    return a & b;
-  case 0x1c:
-    return a - b;
-  case 0x1e:
-    return a * b;
-  case 0x22:
-    return a + b;
-  case 0x24:
-    return a << b;
-  case 0x2a:
-    return (intptr_t)a >= (intptr_t)b;
-  default:
-    machine->failed = true;
-    return 0;
-  }
-}
-
-/* The operators of PLTs, realigned frames and scalable vectors. */
-static word evaluate(struct machine *machine, const uint8_t *code, word cfa) {
-  word stack[16] = {cfa}, *top = stack;
-  word length = uleb(&code);
-  for (const uint8_t *end = code + length; code < end && !machine->failed;) {
-    uint8_t op = *code++;
-    if (op >= 0x30 && op < 0x50) { /* lit */
-      *++top = op - 0x30;
-    } else if ((op >= 0x70 && op < 0x90) || op == 0x92) { /* breg, bregx */
-      word base = read_register(machine, op == 0x92 ? uleb(&code) : op - 0x70U);
-      *++top = base + sleb(&code);
-    } else if (op == 0x10 || op == 0x11) { /* constu, consts */
-      *++top = leb128(&code, op == 0x11);
-    } else if (op == 0x23) { /* plus_uconst */
-      *top += uleb(&code);
-    } else if (op == 0x06) { /* deref */
-      *top = load(machine, *top);
-    } else if (top > stack) {
-      top--;
-      *top = binary(machine, op, top[0], top[1]);
-    } else {
-      machine->failed = true;
-    }
-    machine->failed |= top == stack + 15;
-  }
-  return *top;
 }
 
 static unsigned column(word number) {
@@ -164,32 +78,32 @@ static bool execute(const struct cie *cie, const uint8_t *code,
     case 0x40: /* advance_loc */
       location += operand * cie->code_factor;
       break;
-    case 0x02:
+    case 0x02: /* advance_loc1, 2 and 4 */
     case 0x03:
     case 0x04:
       location += fixed(&code, 1 << (op - 2)) * cie->code_factor;
       break;
     case 0x80: /* offset */
-    case 0x05:
-    case 0x11:
+    case 0x05: /* offset_extended */
+    case 0x11: /* offset_extended_sf */
     case 0x14: /* val_offset */
       *rule = (struct rule){op == 0x14 ? IS_OFFSET : AT_OFFSET,
                             leb128(&code, op == 0x11) * cie->data_factor};
       break;
     case 0xc0: /* restore */
-    case 0x06:
+    case 0x06: /* restore_extended */
       *rule = initial->rules[column(operand)];
       break;
-    case 0x07:
+    case 0x07: /* undefined */
       rule->how = UNDEFINED;
       break;
-    case 0x08:
+    case 0x08: /* same_value */
       rule->how = SAME;
       break;
-    case 0x09:
+    case 0x09: /* register */
       *rule = (struct rule){IN_REGISTER, uleb(&code)};
       break;
-    case 0x10:
+    case 0x10: /* expression */
       *rule = (struct rule){AT_EXPRESSION, (word)skip_block(&code)};
       break;
     case 0x16: /* val_expression, of the shadow call stack */
@@ -218,10 +132,10 @@ static bool execute(const struct cie *cie, const uint8_t *code,
     case 0x0e: /* def_cfa_offset */
       row->cfa_offset = uleb(&code);
       break;
-    case 0x13:
+    case 0x13: /* def_cfa_offset_sf */
       row->cfa_offset = sleb(&code) * cie->data_factor;
       break;
-    case 0x0f:
+    case 0x0f: /* def_cfa_expression */
       row->cfa_expression = skip_block(&code);
       break;
     case 0x2e: /* GNU_args_size */
@@ -308,7 +222,7 @@ static word unwind(struct machine *machine, word pc) {
     return 0;
   const struct row *row = &found->row;
   word cfa = row->cfa_expression
-                 ? evaluate(machine, row->cfa_expression, 0)
+                 ? oracle_evaluate(machine, row->cfa_expression, 0)
                  : read_register(machine, row->cfa_register) + row->cfa_offset;
   word caller[DWARF_REGISTERS];
   memcpy(caller, machine->registers, sizeof caller);
@@ -326,7 +240,8 @@ static word unwind(struct machine *machine, word pc) {
     else if (rule->how == AT_OFFSET)
       caller[i] = load(machine, cfa + rule->value);
     else
-      caller[i] = load(machine, evaluate(machine, (void *)rule->value, cfa));
+      caller[i] =
+          load(machine, oracle_evaluate(machine, (void *)rule->value, cfa));
   }
   memcpy(machine->registers, caller, sizeof caller);
   word address = read_register(machine, found->return_register);
