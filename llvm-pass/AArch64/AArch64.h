@@ -24,6 +24,7 @@ void countHiddenCalls(llvm::MachineFunction &MF, const ISA &I);
 void linkBeforeScalableProbes(llvm::MachineFunction &MF);
 bool hasScalableObjects(const llvm::MachineFunction &MF);
 void saveVectorsHighest(llvm::MachineFunction &MF);
+void keepSavesInPlace(llvm::MachineFunction &MF);
 void describeReloadsInTime(llvm::MachineFunction &MF, const ISA &I);
 
 /// How far the CFA lies above x29, once the function has a prologue.

@@ -56,11 +56,27 @@ void aarch64::saveVectorsHighest(MachineFunction &MF) {
   const TargetRegisterClass *Vectors =
       registerClassNamed(*MRI.getTargetRegisterInfo(), "FPR128");
   SmallVector<MCPhysReg, 64> Order;
-  for (bool Wanted : {true, false})
-    for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); *Reg; ++Reg)
-      if (Vectors->contains(*Reg) == Wanted)
-        Order.push_back(*Reg);
+  for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); *Reg; ++Reg)
+    if (Vectors->contains(*Reg))
+      Order.push_back(*Reg);
+  // d8 is listed beside q8. It would be counted in the area, but get no slot.
+  for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); *Reg; ++Reg)
+    if (none_of(Order, [&](MCPhysReg Listed) {
+          return MRI.getTargetRegisterInfo()->isSubRegisterEq(Listed, *Reg);
+        }))
+      Order.push_back(*Reg);
   MRI.setCalleeSavedRegs(Order);
+}
+
+/// A lone save could be paired with a later spill to the slot beside it, and so
+/// come after the directive that describes it.
+void aarch64::keepSavesInPlace(MachineFunction &MF) {
+  constexpr auto SuppressPair = MachineMemOperand::MOTargetFlag1;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (MI.getFlag(MachineInstr::FrameSetup) && MI.mayStore() &&
+          MI.hasOneMemOperand())
+        MI.memoperands().front()->setFlags(SuppressPair);
 }
 
 std::optional<int64_t> aarch64::distanceToCFA(const MachineFunction &MF,

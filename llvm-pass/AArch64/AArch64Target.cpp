@@ -86,6 +86,7 @@ public:
     TM.Options.SwiftAsyncFramePointer = SwiftTag;
     if (HadMinSize)
       MF.getFunction().addFnAttr(Attribute::MinSize);
+    keepSavesInPlace(MF);
     authenticateWithEntrySP(MF, I);
     restoreBasePointer(MF, I);
     saveAroundBorrowingAsm(MF, I);

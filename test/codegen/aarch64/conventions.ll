@@ -86,7 +86,7 @@ define i64 @reloads(i64 %a) {
 
 ; CHECK-LABEL: saves_everything:
 ; CHECK-DAG:   stp q{{[0-9]+}}, q{{[0-9]+}}, [sp, #5{{[0-9][0-9]}}]
-; CHECK-DAG:   stp x29, x30, [sp, #{{[12][0-9][0-9]}}]
+; CHECK-DAG:   stp x29, x30, [sp, #{{[12]?[0-9][0-9]}}]
 ; CHECK:       add x29, sp
 define preserve_allcc void @saves_everything() {
   call preserve_nonecc void @wreck(ptr null, ptr null)
