@@ -76,7 +76,7 @@ def main() -> int:
     parser.add_argument("--no-oracle", action="store_true")
     options = parser.parse_args()
     build = options.build.resolve()
-    os.environ["PATH"] = f"{build}/bin:{os.environ['PATH']}:/usr/lib/llvm-22/bin"
+    os.environ["PATH"] = f"{build}/bin:/usr/lib/llvm-22/bin:{os.environ['PATH']}"
 
     passed = True
     for program in all_programs(build, options.work.resolve()):

@@ -32,6 +32,7 @@ CodeMap::CodeMap(const Image &Binary, const UnwindTables &Unwind)
   std::vector<Region> Named, Described, Starts;
   auto Add = [&](std::vector<Region> &To, Region::Extent Known, Range Code) {
     To.push_back(makeRegion(Known, Code, Binary.pcAt(Code.Begin, Code.End)));
+    To.back().HasGuessedMode = Arch.ModeBit && Binary.StartsThumb.empty();
   };
   auto AddStart = [&](uint64_t Pc) {
     if (uint64_t At = Arch.addressOf(Pc); Pc && Binary.isCode(At))
@@ -125,6 +126,7 @@ void CodeMap::addOpen(std::vector<Region> New) {
     auto *Old = const_cast<Region *>(regionAt(R.Begin));
     if (Old && Old->Known != Region::Gap && Old->Begin == R.Begin) {
       Old->Pc = R.Pc;
+      Old->HasGuessedMode = R.HasGuessedMode;
       Old->IsGuess &= R.IsGuess;
     } else if (Old && Old->Known == Region::Sized) {
       if (!is_contained(Old->OtherEntries, R.Pc))
@@ -178,7 +180,7 @@ bool CodeMap::addFunctions(ArrayRef<uint64_t> Pcs, bool AreGuesses) {
     if (!Old || is_contained(Old->OtherEntries, Pc))
       continue;
     if (Old->Begin == At && Old->Known != Region::Gap &&
-        (AreGuesses || !Old->IsGuess))
+        (AreGuesses || (!Old->IsGuess && !Old->HasGuessedMode)))
       continue;
     New.push_back(makeRegion(Region::Open, {At, At}, Pc));
     New.back().IsGuess = AreGuesses;

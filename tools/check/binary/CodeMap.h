@@ -19,8 +19,9 @@ struct Region : Range {
   uint64_t Pc = 0;
   llvm::StringRef Name;
   bool IsGlobal = false;
-  bool IsFragment = false; ///< A cold part: jumps enter it, with a frame.
-  bool IsGuess = false;    ///< Found by decoding a gap; it could be data.
+  bool IsFragment = false;     ///< A cold part: jumps enter it, with a frame.
+  bool IsGuess = false;        ///< Found by decoding a gap; it could be data.
+  bool HasGuessedMode = false; ///< Only its bytes told ARM from Thumb.
   std::vector<uint64_t> OtherEntries; ///< As pcs.
 };
 

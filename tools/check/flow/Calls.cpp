@@ -102,8 +102,8 @@ void Explorer::call(NodeId N, State &S, Value Callee) {
       R = nullptr;
     if (IsLocal)
       reach(nodeAt(Pc, R), M.entryState());
-    else if (R &&
-             (R->Begin != *Address || R->Known == Region::Gap || R->IsGuess))
+    else if (R && (R->Begin != *Address || R->Known == Region::Gap ||
+                   R->IsGuess || R->HasGuessedMode))
       P.Result.Discovered.push_back(Pc);
     if (R)
       P.Result.Callees.push_back(Pc);

@@ -52,8 +52,8 @@ uint64_t skipFiller(const Image &Binary, Lifter &Code, Range In,
   return In.End;
 }
 
-Analysis analyzeFunction(const Surroundings &World, const Region &Function,
-                         Lifter &Code) {
+static Analysis analyzeAsGiven(const Surroundings &World,
+                               const Region &Function, Lifter &Code) {
   Explorer Paths(World, Function, Code);
   Analysis Best = Paths.explore(CalleePops::Nothing);
   // Some conventions have the callee pop arguments, and a call does not show
@@ -67,7 +67,22 @@ Analysis analyzeFunction(const Surroundings &World, const Region &Function,
       Best.IsUnbalanced = true;
     }
   }
+  Best.Pc = Function.Pc;
   return Best;
+}
+
+Analysis analyzeFunction(const Surroundings &World, const Region &Function,
+                         Lifter &Code) {
+  Analysis First = analyzeAsGiven(World, Function, Code);
+  if (!Function.HasGuessedMode || !First.MakesNoSense || Function.Begin % 4)
+    return First;
+  Region Other = Function;
+  Other.Pc ^= World.Binary.Arch->ModeBit;
+  Analysis Second = analyzeAsGiven(World, Other, Code);
+  bool IsBetter =
+      !Second.MakesNoSense && Second.verdict() != Verdict::Undecided &&
+      (Second.Does.PoppedBytes == 0 || Function.Known == Region::Sized);
+  return IsBetter ? Second : First;
 }
 
 } // namespace fpchain::check

@@ -30,6 +30,7 @@ struct Surroundings {
 };
 
 struct Analysis {
+  uint64_t Pc = 0; ///< Of the entry, in the instruction set that made sense.
   std::vector<Finding> Findings; ///< The worst first.
   Behavior Does;
   bool LinksRecord = false, SavesFrameRegister = false;

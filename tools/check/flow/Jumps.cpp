@@ -71,8 +71,10 @@ void Explorer::jump(NodeId N, const State &S, uint64_t Pc) {
       return; // Such a label again, at the end of a section.
     if (Address && !Binary.sectionAt(Address) &&
         !Binary.Imports.count(Address) && Nodes[N].Inst.Via == NoReg &&
-        !Binary.IsRelocatable)
+        !Binary.IsRelocatable) {
+      noteNonsense();
       return report(Problem::UnknownJump, N, S, "it jumps out of the file");
+    }
     return leave(N, S, Value::of(Value::Address, Address));
   }
 

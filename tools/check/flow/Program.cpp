@@ -164,19 +164,11 @@ void Program::guessIn(Range Left, Lifter &Code, std::vector<uint64_t> &Starts,
     Guess.Known = Region::Open;
     Guess.IsGuess = true;
     Guess.Pc = Binary.pcAt(Left.Begin, Left.End);
+    Guess.HasGuessedMode = Arch.ModeBit;
     Analysis Result = analyzeFunction(World, Guess, Code);
-    if (Result.MakesNoSense && Arch.ModeBit && Left.Begin % 4 == 0) {
-      Region Other = Guess;
-      Other.Pc ^= Arch.ModeBit;
-      if (Analysis Second = analyzeFunction(World, Other, Code);
-          !Second.MakesNoSense && Second.Does.PoppedBytes == 0) {
-        Guess = Other;
-        Result = std::move(Second);
-      }
-    }
     if (const Range *Run = findRange(Result.Covered, Left.Begin);
         Run && isPlausible(Result)) {
-      Starts.push_back(LastPc = Guess.Pc);
+      Starts.push_back(LastPc = Result.Pc);
       // What lies between its pieces is left to the next round.
       for (Range Piece : Result.Covered)
         if (Piece.Begin < Left.End)

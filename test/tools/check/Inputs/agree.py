@@ -22,7 +22,8 @@ for site in sites:
             if function["verdict"] in ("keeps", "transparent"):
                 faults[function["address"]] = (f"{describe(function)}, but {site['address']:#x} "
                                                f"gives {site['got']} for {site['want']}")
-print(f"{len(ran)} functions ran, {len(broken)} broke the chain, {len(faults)} of them called sound")
+print(f"{len(ran)} functions ran, {len(broken)} broke the chain, "
+      f"{len(faults)} of them called sound")
 if not ran or ("--expect-breaks" in flags and not broken):
     sys.exit("the oracle saw too little")
 sys.exit("\n".join(faults.values()) or None)

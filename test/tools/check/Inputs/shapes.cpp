@@ -117,6 +117,15 @@ SHAPE int shape_variadic(int Count, ...) {
   return Total;
 }
 
+// In Thumb, its first two instructions may read as one ARM push.
+SHAPE int shape_late_variadic(int A, int B, ...) {
+  va_list List;
+  va_start(List, B);
+  int Total = shape_leaf(A + B + va_arg(List, int));
+  va_end(List);
+  return Total + 1;
+}
+
 SHAPE Large shape_structure(Large Value) {
   shape_use(&Value);
   return Value;
