@@ -6,8 +6,8 @@ set_target_properties(fpchain PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fpchain DESTINATION bin)
 
 # Each folder adds its sources to the command.
-foreach(part config link-check check record report)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(config)
+add_subdirectory(link-check)
+add_subdirectory(check)
+add_subdirectory(record)
+add_subdirectory(report)
