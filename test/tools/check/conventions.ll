@@ -22,7 +22,7 @@
 ; RUN: %{ours} %{thumb} && fpchain check --strict %t.o
 
 declare void @use(ptr)
-declare ghccc void @ghc(ptr, ptr)
+declare dso_local ghccc void @ghc(ptr, ptr)
 declare tailcc void @many(ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr)
 
 define void @calls_ghc(ptr %p) #0 {
