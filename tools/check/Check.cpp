@@ -183,6 +183,7 @@ void Session::checkLibraries(StringRef Path, const CheckedFile &Program,
 
 std::vector<FileResult> Session::takeResults() {
   std::vector<std::pair<Tally, size_t>> Ranked;
+  Ranked.reserve(Files.size());
   for (CheckedFile &File : Files)
     Ranked.emplace_back(File.Result.tally(), Ranked.size());
   auto Rank = [](const Tally &T) {
@@ -194,6 +195,7 @@ std::vector<FileResult> Session::takeResults() {
            std::pair(Rank(A.first), B.second);
   });
   std::vector<FileResult> Results;
+  Results.reserve(Files.size());
   for (auto &Entry : Ranked)
     Results.push_back(std::move(Files[Entry.second].Result));
   return Results;

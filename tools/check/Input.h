@@ -19,7 +19,7 @@ struct CheckedFile {
   FileResult Result;
   // What finding its libraries needs. An archive has no target.
   const Target *Arch = nullptr;
-  fpchain_layout Layout = {};
+  std::optional<fpchain_layout> Layout;
   bool StatesLayout = false; ///< It has code that fpchain compiled.
   LoaderInfo Loader;
 };

@@ -179,10 +179,10 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
   File.StatesLayout = !Binary->Promises.empty();
   File.Loader = std::move(Binary->Loader);
   Result.Target = File.Arch->Name;
-  Result.Layout = fpchain_describe_layout(File.Layout).name;
+  Result.Layout = fpchain_describe_layout(*File.Layout).name;
 
   std::vector<JudgedFunction> Judged =
-      judgeFunctions(*Binary, *Unwind, File.Layout);
+      judgeFunctions(*Binary, *Unwind, *File.Layout);
   if (is_contained(File.Arch->Layouts, FPCHAIN_LAYOUT_ARM_R7) &&
       !Options.Layout && Binary->Promises.empty())
     holdToR7(*Binary, *Unwind, Judged);
@@ -210,7 +210,7 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
       R.IsExcepted &=
           (Options.Accepted &&
            Options.Accepted->accepts(Names, FileNames, Found.What)) ||
-          isBuiltInException(*Binary, *Unwind, File.Layout, F, Found.What);
+          isBuiltInException(*Binary, *Unwind, *File.Layout, F, Found.What);
     }
   }
 

@@ -404,6 +404,18 @@ function handler_as_in_ocaml // keeps
   pop %rbp
   ret
 
+// OCaml's collector has a table of return addresses. They are not labels.
+function tail_calls_as_in_ocaml // keeps
+  link
+  jbe 2f
+1:pop %rbp
+  jmp *%r10
+2:call ext@plt
+3:jmp 1b
+.pushsection .data
+  .quad 3b
+.popsection
+
 // What cannot be decided.
 
 function long_jump // undecided

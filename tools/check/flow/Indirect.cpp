@@ -152,7 +152,12 @@ bool Explorer::guessEdge(NodeId From, const State &S, uint64_t Pc) {
 /// A jump with no known table goes to any label whose address is taken.
 void Explorer::jumpToLabels(const Departure &Jump) {
   bool HasFrame = hasFrame(Jump.S);
-  if (!Jump.S.isLost() && (HasFrame || !P.Result.LinksRecord))
+  // After an epilogue this is a tail call. The labels then have other uses,
+  // such
+  // as OCaml's handlers and its table of return addresses.
+  if (!HasFrame && (P.Result.LinksRecord || (P.Body && hasFrame(*P.Body))))
+    return;
+  if (!Jump.S.isLost())
     P.Body = Jump.S;
   std::vector<uint64_t> Labels(P.Labels.begin(), P.Labels.end());
   auto AddPointersInto = [&](const Region &R) {

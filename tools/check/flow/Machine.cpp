@@ -173,7 +173,8 @@ Value Machine::load(const State &S, Value Where, unsigned Bytes, bool Signed,
 void Machine::store(State &S, Value Where, unsigned Bytes, Value What,
                     Effects &Did) const {
   if (Where.Is == Value::CallerFrame)
-    for (int Word : {Layout.previous_fp_offset, Layout.return_address_offset})
+    for (int8_t Word :
+         {Layout.previous_fp_offset, Layout.return_address_offset})
       Did.WroteCallerRecord |= Where.Offset < Word + Layout.word_bytes &&
                                Where.Offset > Word - int(Bytes);
   if (Where.Is != Value::Stack)

@@ -32,6 +32,7 @@ struct InstructionSet {
   /// Calls Describe with the name and description of each opcode.
   template <class Fn> auto describeOpcodes(Fn Describe) const {
     std::vector<decltype(Describe("", Opcodes->get(0)))> Table;
+    Table.reserve(Opcodes->getNumOpcodes());
     for (unsigned I = 0; I < Opcodes->getNumOpcodes(); ++I)
       Table.push_back(Describe(Opcodes->getName(I), Opcodes->get(I)));
     return Table;
