@@ -46,10 +46,12 @@ def count_verdicts(program: Program, binary: Path) -> bool:
     stripped = binary.with_suffix(".stripped")
     subprocess.run(["llvm-objcopy-22", "--strip-all-gnu", binary, stripped], check=True)
     verdicts = {f["address"]: f["verdict"] for f in judge(stripped)}
-    changed = [f["name"] for f in functions
-               if f["name"] in own and verdicts.get(f["address"]) != f["verdict"]]
-    print(f"  stripped: {len(changed)} verdicts changed {changed[:5]}")
-    return not alarms and not changed and 100 * undecided < len(functions)
+    changed = {f["name"]: verdicts.get(f["address"]) for f in functions
+               if f["name"] in own and verdicts.get(f["address"]) != f["verdict"]}
+    print(f"  stripped: {len(changed)} verdicts changed {changed}")
+    # Without mapping symbols, data in ARM code may leave a function undecided.
+    return (not alarms and set(changed.values()) <= {"undecided"}
+            and 100 * (undecided + len(changed)) < len(functions))
 
 
 def compare_with_oracle(program: Program) -> bool:

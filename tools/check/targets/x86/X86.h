@@ -48,7 +48,7 @@ struct Opcode {
   Action What = Action::Generic;
   uint8_t Bytes = 0;       ///< The operand size, or 0 if the name has none.
   uint8_t SourceBytes = 0; ///< Of an extension.
-  int8_t Memory = -1;      ///< The first operand of the memory reference.
+  int16_t Memory = -1;     ///< The first operand of the memory reference.
   bool OnAX = false;       ///< The accumulator is an implied operand.
 };
 
