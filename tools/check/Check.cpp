@@ -201,6 +201,12 @@ std::vector<FileResult> Session::takeResults() {
   return Results;
 }
 
+/// Says nothing of an error that DebugInfo is about to recover from.
+void onFatalError(void *, const char *Reason, bool) {
+  if (!CrashRecoveryContext::GetCurrent())
+    fail(Reason);
+}
+
 int run(ArrayRef<const char *> Args) {
   Request R;
   if (Error E = parseArguments(Args, R))
@@ -209,6 +215,7 @@ int run(ArrayRef<const char *> Args) {
     outs() << Usage;
     return 0;
   }
+  ScopedFatalErrorHandler Quiet(onFatalError);
   CrashRecoveryContext::Enable();
   Session Files;
   for (StringRef Path : R.Paths)

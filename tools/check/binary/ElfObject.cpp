@@ -15,6 +15,10 @@ template <class ELFT> Error ElfReader<ELFT>::placeSections() {
   Result.Copy.assign(Elf.base(), Elf.end());
   uint64_t Next = FirstSection;
   for (const Shdr &Header : Headers) {
+    if (is_contained({SHT_REL, SHT_RELA, SHT_CREL}, Header.sh_type) &&
+        (Header.sh_link >= Headers.size() ||
+         Headers[Header.sh_link].sh_type != SHT_SYMTAB))
+      return createStringError("relocations refer to no symbol table");
     bool Placed = Header.sh_flags & SHF_ALLOC && Header.sh_type != SHT_NOBITS &&
                   Header.sh_type != SHT_NULL;
     Addresses.push_back(Placed ? Next : 0);
