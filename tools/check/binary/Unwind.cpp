@@ -87,14 +87,33 @@ void summarize(const FDE &Frame, const Target &Arch, UnwindEntry &Entry) {
     Entry.BeginsInFrame = false;
 }
 
+/// Whether an FDE places its CIE before the table's start. LLVM looks such an
+/// offset up in a map that reserves the same values for its own use.
+bool pointsBeforeStart(const DWARFDataExtractor &Data) {
+  for (uint64_t At = 0; Data.isValidOffset(At);) {
+    uint64_t Length = Data.getInitialLength(&At).first, Field = At;
+    if (!Length)
+      break;
+    if (Data.getU32(&Field) > At)
+      return true;
+    if (Length > Data.size() - At)
+      break;
+    At += Length;
+  }
+  return false;
+}
+
 Error readDwarf(const Image &Binary, Range Table,
                 std::vector<UnwindEntry> &Entries) {
   const Target &Arch = *Binary.Arch;
   // The architecture matters only for printing.
   DWARFDebugFrame Frames(Triple::UnknownArch, /*IsEH=*/true, Table.Begin);
   StringRef Bytes = toStringRef(Binary.bytesAt(Table.Begin));
-  if (Error E = Frames.parse(DWARFDataExtractor(
-          Bytes.take_front(Table.End - Table.Begin), true, Arch.WordBytes)))
+  DWARFDataExtractor Data(Bytes.take_front(Table.End - Table.Begin), true,
+                          Arch.WordBytes);
+  if (pointsBeforeStart(Data))
+    return createStringError("damaged .eh_frame: an FDE has no CIE");
+  if (Error E = Frames.parse(Data))
     return createStringError("damaged .eh_frame: " + toString(std::move(E)));
   for (const FrameEntry &Any : Frames) {
     const auto *Frame = dyn_cast<FDE>(&Any);
@@ -108,9 +127,9 @@ Error readDwarf(const Image &Binary, Range Table,
     UnwindEntry &Entry = Entries.emplace_back();
     Entry.Code = {Start, Start + Size};
     // A null pointer that is relative to itself points into the table.
-    if (uint64_t Data = Arch.wrap(Frame->getLSDAAddress().value_or(0));
-        !Table.contains(Data))
-      Entry.CallSiteTable = Data;
+    if (uint64_t Sites = Arch.wrap(Frame->getLSDAAddress().value_or(0));
+        !Table.contains(Sites))
+      Entry.CallSiteTable = Sites;
     summarize(*Frame, Arch, Entry);
   }
   return Error::success();
