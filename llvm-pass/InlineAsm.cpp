@@ -6,6 +6,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
@@ -143,14 +144,52 @@ void InlineAsmChecker::report(const CallBase &Asm, const Twine &Message) {
     diagnose(Asm, Message, severityOf(Action));
 }
 
-static bool constrainsFrameRegister(const InlineAsm &Asm, fpchain_layout Layout,
-                                    const fpchain::Target &T) {
+/// The role of the first constraint that names the frame register.
+static std::optional<InlineAsm::ConstraintPrefix>
+frameRegisterConstraint(const InlineAsm &Asm, fpchain_layout Layout,
+                        const fpchain::Target &T) {
   for (const InlineAsm::ConstraintInfo &Constraint : Asm.ParseConstraints())
     for (StringRef Code : Constraint.Codes)
       if (Code.consume_front("{") && Code.consume_back("}") &&
           T.namesFrameRegister(Code.lower(), Layout))
-        return true;
-  return false;
+        return Constraint.Type;
+  return std::nullopt;
+}
+
+bool fpchain::keepOnlyClobbers(Function &F, const Target &T) {
+  fpchain_layout Layout = T.layout(&F);
+  std::string Register = fpchain_describe_layout(Layout).register_name;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || !Call->isInlineAsm())
+      continue;
+    const auto &Asm = *cast<InlineAsm>(Call->getCalledOperand());
+    auto Role = frameRegisterConstraint(Asm, Layout, T);
+    bool FallsThrough = isa<CallInst>(Call) && !Asm.canThrow();
+    if (!Role || (Role == InlineAsm::isClobber && FallsThrough))
+      continue;
+    // register void *fp asm("rbp"); asm("" : "=r"(fp));
+    if (FallsThrough && Asm.getAsmString().empty() && Call->arg_empty() &&
+        Call->getType()->isIntOrPtrTy()) {
+      IRBuilder<> Builder(Call);
+      Value *Frame = Builder.CreateIntrinsic(
+          Intrinsic::frameaddress, Builder.getPtrTy(), Builder.getInt32(0));
+      Call->replaceAllUsesWith(
+          Builder.CreatePointerCast(Frame, Call->getType()));
+      Call->eraseFromParent();
+      continue;
+    }
+    if (Role == InlineAsm::isClobber)
+      refuseAsm(*Call, "clobbers " + Register + " and may jump or unwind, so " +
+                           Register + " cannot be restored after it");
+    else
+      refuseAsm(*Call, "has an operand in " + Register +
+                           ", which holds the frame chain; use another "
+                           "register, or copy the value inside the asm");
+    // The verifier would only say the same again.
+    F.addFnAttr("fpchain-frames", "off");
+  }
+  return framesOf(F) != Frames::Off;
 }
 
 void InlineAsmChecker::check(Function &F, const Target &T) {
@@ -173,7 +212,7 @@ void InlineAsmChecker::check(Function &F, const Target &T) {
     AsmSummary Summary = summarizeAsm(Asm.getAsmString(), Layout, T);
     if (Summary.CallsWithoutRecord && framesOf(F) == Frames::Calls)
       strengthen(F, Frames::All, "its inline assembly makes a call");
-    if (!Summary.Clobbers && !constrainsFrameRegister(Asm, Layout, T))
+    if (!Summary.Clobbers && !frameRegisterConstraint(Asm, Layout, T))
       continue;
     F.addFnAttr(BorrowsAttribute);
     strengthen(F, Frames::All,

@@ -27,6 +27,11 @@ constexpr llvm::StringLiteral BorrowsAttribute = "fpchain-asm-borrows";
 /// Fails the compilation at the source line of \p Asm.
 void refuseAsm(const llvm::CallBase &Asm, const llvm::Twine &Message);
 
+/// Leaves \p F with no constraint on the frame register but clobbers after
+/// which it can be restored. A statement that only reads it becomes
+/// llvm.frameaddress. Any other is refused, and then the result is false.
+bool keepOnlyClobbers(llvm::Function &F, const Target &T);
+
 class InlineAsmChecker {
 public:
   void check(llvm::Function &F, const Target &T);

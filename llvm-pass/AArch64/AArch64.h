@@ -15,7 +15,7 @@ void restoreBasePointer(llvm::MachineFunction &MF, const ISA &I);
 // AArch64InlineAsm.cpp
 bool namesFrameRegister(llvm::StringRef Name);
 AsmEffect effectOf(const AsmStatement &Statement);
-void prepareBorrowingAsm(llvm::Function &F);
+void prepareBorrowingAsm(llvm::Function &F, const Target &T);
 void saveAroundBorrowingAsm(llvm::MachineFunction &MF, const ISA &I);
 void allowFrameRegisterClobbers(llvm::MachineFunction &MF, const ISA &I);
 

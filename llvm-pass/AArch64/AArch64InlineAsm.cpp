@@ -12,9 +12,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/CodeGen/CFIInstBuilder.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/Support/LEB128.h"
 
 using namespace llvm;
@@ -61,60 +61,26 @@ AsmEffect aarch64::effectOf(const AsmStatement &Statement) {
              : AsmEffect::Clobber;
 }
 
-/// `register void *fp asm("x29"); asm("" : "=r"(fp));` only reads.
-static bool readsFrameAddress(const CallBase &Call, const InlineAsm &Asm) {
-  StringRef Output = Asm.getConstraintString().split(',').first;
-  return isa<CallInst>(Call) && Asm.getAsmString().empty() &&
-         Call.arg_empty() && Call.getType()->isIntOrPtrTy() &&
-         Output.consume_front("=") && namesFrameRegister(Output.trim("{}"));
-}
-
-/// Spells every clobber of the register `fp`, since LLVM ignores `x29`. Returns
-/// false after refusing a statement that the register cannot be lent to.
-static bool normalizeConstraints(CallBase &Call, const InlineAsm &Asm) {
+/// Spells every clobber of the register `fp`, since LLVM ignores `x29`.
+static void normalizeClobbers(CallBase &Call) {
+  const auto &Asm = *cast<InlineAsm>(Call.getCalledOperand());
   SmallVector<StringRef> Constraints(split(Asm.getConstraintString(), ','));
-  for (StringRef &Constraint : Constraints) {
-    if (!namesFrameRegister(Constraint.split('{').second.rtrim('}').lower()))
-      continue;
-    if (!Constraint.starts_with("~")) {
-      refuseAsm(Call, "has an operand in x29, which holds the frame chain; use "
-                      "another register, or copy the value inside the asm");
-      return false;
-    }
-    if (!isa<CallInst>(Call) || Asm.canThrow()) {
-      refuseAsm(Call, "clobbers x29 and may jump or unwind, so x29 cannot be "
-                      "restored after it");
-      return false;
-    }
-    Constraint = "~{fp}";
-  }
+  for (StringRef &Constraint : Constraints)
+    if (Constraint.starts_with("~") &&
+        namesFrameRegister(Constraint.trim("~{}").lower()))
+      Constraint = "~{fp}";
   Call.setCalledOperand(
       InlineAsm::get(Asm.getFunctionType(), Asm.getAsmString(),
                      join(Constraints, ","), Asm.hasSideEffects(),
                      Asm.isAlignStack(), Asm.getDialect(), Asm.canThrow()));
-  return true;
 }
 
-void aarch64::prepareBorrowingAsm(Function &F) {
-  if (!F.hasFnAttribute(BorrowsAttribute))
+void aarch64::prepareBorrowingAsm(Function &F, const Target &T) {
+  if (!F.hasFnAttribute(BorrowsAttribute) || !keepOnlyClobbers(F, T))
     return;
-  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
-    auto *Call = dyn_cast<CallBase>(&Inst);
-    if (!Call || !Call->isInlineAsm())
-      continue;
-    const auto &Asm = *cast<InlineAsm>(Call->getCalledOperand());
-    if (readsFrameAddress(*Call, Asm)) {
-      IRBuilder<> Builder(Call);
-      Value *Frame = Builder.CreateIntrinsic(
-          Intrinsic::frameaddress, Builder.getPtrTy(), Builder.getInt32(0));
-      Call->replaceAllUsesWith(
-          Builder.CreatePointerCast(Frame, Call->getType()));
-      Call->eraseFromParent();
-    } else if (!normalizeConstraints(*Call, Asm)) {
-      // The verifier would only say the same again.
-      F.addFnAttr("fpchain-frames", "off");
-    }
-  }
+  for (Instruction &Inst : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&Inst); Call && Call->isInlineAsm())
+      normalizeClobbers(*Call);
 }
 
 static SmallVector<MachineInstr *> borrowersIn(MachineFunction &MF,

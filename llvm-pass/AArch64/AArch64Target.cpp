@@ -37,7 +37,7 @@ public:
 
   void beforeSelection(Function &F) override {
     markGHCTailCalls(F);
-    prepareBorrowingAsm(F);
+    prepareBorrowingAsm(F, *this);
     // That call appears after frame layout, and LLVM forgets to save x30 for
     // it.
     if (F.hasFnAttribute("aarch64_new_za") ||

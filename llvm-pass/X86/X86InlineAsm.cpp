@@ -4,9 +4,7 @@
 #include "Names.h"
 
 #include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Function.h"
 
 using namespace llvm;
 using namespace fpchain;
@@ -47,58 +45,11 @@ AsmEffect x86::effectOf(const AsmStatement &Statement) {
                                             : AsmEffect::Clobber;
 }
 
-/// Reports \p Call unless the register can be put back after it.
-static bool canLendTo(const CallBase &Call, const ISA &I) {
-  const auto &Asm = *cast<InlineAsm>(Call.getCalledOperand());
-  for (const InlineAsm::ConstraintInfo &Constraint : Asm.ParseConstraints())
-    for (StringRef Code : Constraint.Codes) {
-      if (!Code.starts_with("{") ||
-          !namesFrameRegister(Code.trim("{}").lower()))
-        continue;
-      if (Constraint.Type != InlineAsm::isClobber)
-        refuseAsm(Call, "has an operand in " + I.FPName +
-                            ", which holds the frame chain; use another "
-                            "register, or copy the value inside the asm");
-      else if (!isa<CallInst>(Call) || Asm.canThrow())
-        refuseAsm(Call, "clobbers " + I.FPName +
-                            " and may jump or unwind, so " + I.FPName +
-                            " cannot be restored after it");
-      else
-        continue;
-      return false;
-    }
-  return true;
-}
-
-/// `register void *fp asm("rbp"); asm("" : "=r"(fp));` only reads.
-static bool readsFrameAddress(const CallBase &Call) {
-  const auto &Asm = *cast<InlineAsm>(Call.getCalledOperand());
-  auto [Output, Rest] = Asm.getConstraintString().split(',');
-  return isa<CallInst>(Call) && Asm.getAsmString().empty() &&
-         Call.arg_empty() && Call.getType()->isIntOrPtrTy() &&
-         Output.consume_front("=") && namesFrameRegister(Output.trim("{}"));
-}
-
 void AsmLender::beforeSelection(Function &F) const {
   if (!F.hasFnAttribute(BorrowsAttribute))
     return;
   F.addFnAttr(Attribute::NoRedZone);
-  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
-    auto *Call = dyn_cast<CallBase>(&Inst);
-    if (!Call || !Call->isInlineAsm())
-      continue;
-    if (readsFrameAddress(*Call)) {
-      IRBuilder<> Builder(Call);
-      Value *Frame = Builder.CreateIntrinsic(
-          Intrinsic::frameaddress, Builder.getPtrTy(), Builder.getInt32(0));
-      Call->replaceAllUsesWith(
-          Builder.CreatePointerCast(Frame, Call->getType()));
-      Call->eraseFromParent();
-    } else if (!canLendTo(*Call, I)) {
-      // The verifier would only say the same again.
-      F.addFnAttr("fpchain-frames", "off");
-    }
-  }
+  keepOnlyClobbers(F, T);
 }
 
 bool AsmLender::borrows(const MachineInstr &MI) const {
