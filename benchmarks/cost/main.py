@@ -139,13 +139,13 @@ def measure_all(options: argparse.Namespace, cache: Path) -> Results:
 
 def write(results: Results, folder: Path) -> None:
     text, picture = tables.render(results), chart.render(results)
-    print(text, end="")
     (folder / "results.md").write_text(text)
     (folder / "results.json").write_text(json.dumps(dataclasses.asdict(results), indent=1) + "\n")
     if picture:
         (folder / "chart.svg").write_text(picture)
     else:
         (folder / "chart.svg").unlink(missing_ok=True)
+    print(text, end="")
     progress(f"the results are in {folder}")
 
 
