@@ -6,7 +6,7 @@ from typing import Optional
 from results import Results
 from variants import HOST
 
-WIDTH, HEIGHT = 760, 460
+WIDTH, HEIGHT = 780, 460
 LEFT, RIGHT, TOP, BOTTOM = 64, 640, 44, 404
 COLOURS = {"omit": "#777777", "stock": "#d55e00", "non-leaf": "#e69f00",
            "reserve": "#56b4e9", "calls": "#009e73", "all": "#0050a0"}
