@@ -158,7 +158,7 @@ frameRegisterConstraint(const InlineAsm &Asm, fpchain_layout Layout,
 
 bool fpchain::keepOnlyClobbers(Function &F, const Target &T) {
   fpchain_layout Layout = T.layout(&F);
-  std::string Register = fpchain_describe_layout(Layout).register_name;
+  StringRef Register = fpchain_describe_layout(Layout).register_name;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<CallBase>(&I);
     if (!Call || !Call->isInlineAsm())

@@ -65,16 +65,12 @@ static void restoreStackPointerIn(BasicBlock &Pad) {
          "call may have moved");
 }
 
-/// The jump loads the frame register first, and would go on to address a local
-/// buffer through it. An empty asm keeps the address in another register.
-static void hideJumpBuffer(CallBase &Jump) {
-  Value *Buffer = Jump.getArgOperand(0);
-  if (isa<Constant>(Buffer))
-    return;
-  Type *Pointer = Buffer->getType();
-  auto *Identity = InlineAsm::get(FunctionType::get(Pointer, Pointer, false),
-                                  "", "=r,0", /*hasSideEffects=*/true);
-  Jump.setArgOperand(0, IRBuilder<>(&Jump).CreateCall(Identity, Buffer));
+void fpchain::hideInRegister(Use &Pointer) {
+  Type *T = Pointer->getType();
+  auto *Identity = InlineAsm::get(FunctionType::get(T, T, false), "", "=r,0",
+                                  /*hasSideEffects=*/true);
+  Pointer = IRBuilder<>(cast<Instruction>(Pointer.getUser()))
+                .CreateCall(Identity, Pointer.get());
 }
 
 void fpchain::prepareFunction(Function &F, const Target &T) {
@@ -83,7 +79,10 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
     if (!Call)
       continue;
     if (Call->getIntrinsicID() == Intrinsic::eh_sjlj_longjmp) {
-      hideJumpBuffer(*Call);
+      // The jump loads the frame register first, and would go on to address a
+      // local buffer through it.
+      if (!isa<Constant>(Call->getArgOperand(0)))
+        hideInRegister(Call->getArgOperandUse(0));
       strengthen(F, Frames::All, "it switches frames");
     }
     if (Call->getCalledOperand()->getName().ends_with("mcount"))

@@ -4,6 +4,10 @@
 
 #include "Target.h"
 
+namespace llvm {
+class Use;
+} // namespace llvm
+
 namespace fpchain {
 
 /// Set on a function whose landing pads all restore the stack pointer.
@@ -11,6 +15,10 @@ constexpr llvm::StringLiteral PadsRestoreAttribute = "fpchain-pads-restore-sp";
 
 void prepareModule(llvm::Module &M, Target &T);
 void prepareFunction(llvm::Function &F, const Target &T);
+
+/// Passes an instruction's operand through an empty asm, so that instruction
+/// selection takes it from a register and cannot fold it.
+void hideInRegister(llvm::Use &Pointer);
 
 } // namespace fpchain
 

@@ -1,10 +1,12 @@
 #include "X86/X86Conventions.h"
 #include "Diagnostics.h"
 #include "Names.h"
+#include "Prepare.h"
 
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/IR/Function.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -101,6 +103,20 @@ static bool renameOperands(MachineInstr &MI, const ISA &I) {
     Renamed = true;
   }
   return Renamed;
+}
+
+void x86::bypassPLT(Function &F, const ISA &I) {
+  if (I.Is64Bit)
+    return;
+  for (Instruction &Inst : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&Inst);
+    if (!Call || Call->getCallingConv() != CallingConv::GHC ||
+        Call->getIntrinsicID() || !I.TM.isPositionIndependent())
+      continue;
+    const auto *Callee = dyn_cast<GlobalValue>(Call->getCalledOperand());
+    if (Callee && !I.TM.shouldAssumeDSOLocal(Callee))
+      hideInRegister(Call->getCalledOperandUse());
+  }
 }
 
 /// Position-independent i386 code loads the GOT into ebx for every call, over

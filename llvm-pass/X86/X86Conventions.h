@@ -19,6 +19,10 @@ bool changesConvention(llvm::CallingConv::ID Convention,
                        const llvm::AttributeList &Attributes,
                        const llvm::Function &In, const ISA &I);
 
+/// Before instruction selection. On i386 the PLT needs ebx, which is ghccc's
+/// first argument, so such calls take their target from the GOT.
+void bypassPLT(llvm::Function &F, const ISA &I);
+
 /// After instruction selection.
 void freeFrameRegister(llvm::MachineFunction &MF, const ISA &I);
 

@@ -39,6 +39,7 @@ public:
 
   void beforeSelection(Function &F) override {
     mendMustTailCalls(F, I);
+    bypassPLT(F, I);
     splitInvokes(F, *this);
     Lender.beforeSelection(F);
   }

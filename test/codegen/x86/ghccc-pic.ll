@@ -2,8 +2,10 @@
 ;
 ; DEFINE: %{pic} = %{llc} -mtriple=i686-linux-gnu -relocation-model=pic
 ; RUN: %{pic} %s -o - | FileCheck %s
-; RUN: sed s/dso_local// %s | not %{pic} -o /dev/null 2>&1 | FileCheck %s --check-prefix=PLT
-; PLT: error: {{.*}} function 'caller' makes a ghccc call through the PLT
+; RUN: sed s/dso_local// %s | %{pic} -o - | FileCheck %s --check-prefix=GOT
+; GOT: movl callee@GOT(%{{e..}}), [[TARGET:%e..]]
+; GOT: movl $5, %ebx
+; GOT: calll *[[TARGET]]
 
 declare dso_local ghccc void @callee(i32, i32)
 

@@ -92,8 +92,7 @@ CONVENTIONS = {
         preserving("anyregcc", arguments=(), results=("void",)),
     ],
     "i386": common(I386_POPPED) + [
-        # ghccc passes an argument in ebx, which a call through the PLT needs.
-        dataclasses.replace(ghc("i32", 4), binds_lazily=False),
+        ghc("i32", 4),
         dataclasses.replace(hipe("i32"), jumps_indirectly=False, binds_lazily=False),
         Convention("coldcc"),
         Convention("x86_stdcallcc", ((SCALARS, MAX_ARGUMENTS),)),
