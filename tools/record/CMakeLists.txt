@@ -1,2 +1,3 @@
-target_sources(fpchain PRIVATE Program.cpp Record.cpp)
+target_sources(fpchain PRIVATE Record.cpp)
 target_include_directories(fpchain PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+add_subdirectory(signal)

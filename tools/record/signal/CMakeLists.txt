@@ -1,0 +1,1 @@
+target_sources(fpchain PRIVATE Launch.cpp Program.cpp)
