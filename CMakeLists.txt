@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fpchain VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FPCHAIN_WERROR "Treat warnings as errors" OFF)
+option(FPCHAIN_ASSERTS "Keep assertions in a release build" OFF)
 option(FPCHAIN_TESTS "Register the tests with CTest" ${PROJECT_IS_TOP_LEVEL})
 option(FPCHAIN_BENCHMARKS "Build the benchmark programs" OFF)
 
@@ -17,7 +18,12 @@ if(FPCHAIN_WERROR)
   list(APPEND FPCHAIN_WARNINGS -Werror)
 endif()
 add_compile_options(${FPCHAIN_WARNINGS})
+# Compile options follow the build type's -DNDEBUG on the command line.
+if(FPCHAIN_ASSERTS)
+  add_compile_options(-UNDEBUG)
+endif()
 
+include(cmake/Targets.cmake)
 include(cmake/LLVM.cmake)
 
 # The build tree has the shape of an install, so the drivers work in both.

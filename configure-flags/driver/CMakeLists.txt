@@ -5,8 +5,8 @@ string(REGEX MATCH "^[0-9]+" llvm_major "${FPCHAIN_LLVM_VERSION}")
 
 add_library(fpchain-driver STATIC
   Ccache.cpp Invocation.cpp Settings.cpp System.cpp Target.cpp)
-target_include_directories(fpchain-driver PUBLIC ..
-  "${PROJECT_SOURCE_DIR}/runtime/include")
+target_include_directories(fpchain-driver PUBLIC ..)
+target_link_libraries(fpchain-driver PUBLIC fpchain-targets)
 target_compile_options(fpchain-driver PRIVATE -fno-exceptions)
 target_compile_definitions(fpchain-driver PUBLIC
   FPCHAIN_CLANG="${FPCHAIN_CLANG}"

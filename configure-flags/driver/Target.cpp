@@ -2,43 +2,16 @@
 // on what it supports; this turns the obvious cases away with one line.
 #include "Target.h"
 
-#include <fnmatch.h>
-
 using namespace fpchain::driver;
-
-struct fpchain::driver::Architecture {
-  const char *Pattern; // for fnmatch, on a triple's first field
-  std::string_view Variant;
-  const char *DebianTriple, *Multiarch;
-  std::string_view Under32, Under64; // what -m32 and -m64 make of it
-  const char *DefaultRecord;
-};
-
-static const Architecture Architectures[] = {
-    {"@(x86_64|x86_64h|amd64)", "x86_64", "x86_64-linux-gnu",
-     "x86_64-linux-gnu", "i386", "x86_64", nullptr},
-    {"i[3-9]86", "i386", "i686-linux-gnu", "i386-linux-gnu", "i386", "x86_64",
-     nullptr},
-    {"@(aarch64|arm64|arm64e)", "aarch64", "aarch64-linux-gnu",
-     "aarch64-linux-gnu", "arm", "aarch64", nullptr},
-    {"@(arm|thumb)?(v!(*eb))", "arm", "arm-linux-gnueabihf",
-     "arm-linux-gnueabihf", "arm", "aarch64", "apcs"}};
-
-static const Architecture *findArchitecture(const std::string &Triple) {
-  std::string Field = Triple.substr(0, Triple.find('-'));
-  for (const Architecture &A : Architectures)
-    if (fnmatch(A.Pattern, Field.c_str(), FNM_EXTMATCH) == 0)
-      return &A;
-  return nullptr;
-}
+using namespace fpchain::targets;
 
 static const Architecture *withWidth(const Architecture &Arch,
                                      const std::string &Width) {
-  for (const Architecture &A : Architectures)
-    if ((Width == "-m32" && A.Variant == Arch.Under32) ||
-        (Width == "-m64" && A.Variant == Arch.Under64))
-      return &A;
-  return nullptr;
+  if (Width != "-m32" && Width != "-m64")
+    return nullptr;
+  return Width == "-m" + std::to_string(Arch.Bits)
+             ? &Arch
+             : findArchitecture(Arch.OtherWidth);
 }
 
 Target::Target(const std::string &Given, const std::string &Width)
@@ -78,7 +51,7 @@ bool Target::isHost() const {
 }
 
 std::string Target::debianTriple() const {
-  std::string Debian = Arch->DebianTriple;
+  std::string Debian(Arch->Triple);
   if (endsWith(Debian, "hf") && !endsWith(Triple, "hf"))
     Debian.resize(Debian.size() - 2);
   return Debian;
@@ -97,21 +70,14 @@ std::string Target::package() const {
 bool Target::hasSystemHeaders(bool ForCXX) const {
   std::string Debian = debianTriple();
   return exists("/usr/" + Debian + (ForCXX ? "/include/c++" : "/include")) ||
-         (Debian == Arch->DebianTriple &&
-          exists(std::string("/usr/include/") + Arch->Multiarch + "/bits"));
+         (Debian == Arch->Triple &&
+          exists("/usr/include/" + std::string(Arch->Multiarch) + "/bits"));
 }
 
 std::optional<std::string> Target::runtimeFolder(const std::string &Prefix,
                                                  const Settings &S) const {
   if (!isSupported() || !(isGnuLinux() || contains(Triple, "-linux-musl")) ||
-      debianTriple() != Arch->DebianTriple)
+      debianTriple() != Arch->Triple)
     return std::nullopt;
-  std::string Variant(Arch->Variant);
-  bool IsDefault = true;
-  if (Arch->DefaultRecord) {
-    IsDefault = S.ArmRecord.empty() || S.ArmRecord == Arch->DefaultRecord;
-    Variant += '-' + (IsDefault ? Arch->DefaultRecord : S.ArmRecord);
-  }
-  IsDefault &= Arch == findArchitecture(FPCHAIN_HOST_TRIPLE);
-  return Prefix + (IsDefault ? "/lib" : "/lib/fpchain/" + Variant);
+  return Prefix + '/' + libraryFolder(findVariant(*Arch, S.ArmRecord));
 }

@@ -1,13 +1,11 @@
-// What the drivers know of a target. A new architecture is a row of the table
-// in Target.cpp.
+// What the drivers know of a target.
 #ifndef FPCHAIN_DRIVER_TARGET_H
 #define FPCHAIN_DRIVER_TARGET_H
 
 #include "Settings.h"
+#include "TargetTable.h"
 
 namespace fpchain::driver {
-
-struct Architecture;
 
 class Target {
 public:
@@ -33,7 +31,7 @@ public:
 
 private:
   std::string Name, Triple;
-  const Architecture *Arch;
+  const targets::Architecture *Arch;
 };
 
 } // namespace fpchain::driver
