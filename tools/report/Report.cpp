@@ -1,9 +1,9 @@
 // `fpchain report`: its command line, and the order of its steps.
 #include "Command.h"
 #include "Console.h"
-#include "Output.h"
-#include "PerfReader.h"
-#include "Verdict.h"
+#include "names/Verdict.h"
+#include "read/PerfReader.h"
+#include "write/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

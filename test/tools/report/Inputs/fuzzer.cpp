@@ -1,7 +1,7 @@
 // A libFuzzer target: reads its input as a profile, and writes every format.
-#include "Output.h"
-#include "PerfReader.h"
-#include "Verdict.h"
+#include "names/Verdict.h"
+#include "read/PerfReader.h"
+#include "write/Output.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

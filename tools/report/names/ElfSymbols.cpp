@@ -1,8 +1,8 @@
 // Names the code of one ELF file. The symbol table names the function and DWARF
 // what was inlined into it. In a stripped file the unwind index still tells one
 // function from the next, and they are named by address: libc.so.6+0x271d0.
-#include "Fields.h"
 #include "FileSearch.h"
+#include "read/Fields.h"
 
 #include "llvm-c/Target.h"
 #include "llvm/BinaryFormat/Dwarf.h"

@@ -3,9 +3,9 @@
 //   /tmp/perf-PID.map   START SIZE NAME          written by a JIT
 //   /proc/kallsyms      START TYPE NAME [MODULE]
 #include "Console.h"
-#include "Fields.h"
 #include "Files.h"
 #include "Symbols.h"
+#include "read/Fields.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,7 +1,7 @@
 #include "FileSearch.h"
 #include "Console.h"
-#include "Fields.h"
 #include "Files.h"
+#include "read/Fields.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"

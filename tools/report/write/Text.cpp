@@ -1,7 +1,7 @@
 // The summary for a terminal: how far the stacks can be trusted, then the
 // hottest functions, their callers, stacks and threads.
 #include "Output.h"
-#include "Verdict.h"
+#include "names/Verdict.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
