@@ -1,14 +1,6 @@
 # The rules that build one variant of the runtime. CMake has one compiler for a
 # language, so they are custom commands.
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^i.86$")
-  set(FPCHAIN_HOST_VARIANT i386)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^armv")
-  set(FPCHAIN_HOST_VARIANT arm-apcs)
-else()
-  set(FPCHAIN_HOST_VARIANT "${CMAKE_SYSTEM_PROCESSOR}")
-endif()
-
 # Whether clang finds C++ headers and start files for a triple.
 function(fpchain_has_sysroot result triple)
   execute_process(COMMAND "${FPCHAIN_CLANG}" --target=${triple}
@@ -44,10 +36,12 @@ function(fpchain_runtime_object object source)
     COMMENT "Building ${variant} runtime object ${name}" VERBATIM)
 endfunction()
 
-# Appends the variant to `known`, and to `built` if it is wanted and can be.
+# Appends a variant of targets.def to `built`, if it is wanted and can be.
 function(fpchain_runtime_variant variant)
-  cmake_parse_arguments(PARSE_ARGV 1 the "" "ARCH;TRIPLE;LAYOUT;RECORD" FLAGS)
-  set(known ${known} ${variant} PARENT_SCOPE)
+  foreach(column ARCH LAYOUT RECORD FLAGS)
+    set(the_${column} "${FPCHAIN_VARIANT_${variant}_${column}}")
+  endforeach()
+  set(the_TRIPLE ${FPCHAIN_ARCH_${the_ARCH}_TRIPLE})
   set(place lib)
   if(NOT variant STREQUAL FPCHAIN_HOST_VARIANT)
     set(place lib/fpchain/${variant})

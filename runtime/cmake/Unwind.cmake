@@ -1,0 +1,18 @@
+# The unwinder as ordinary libraries, built by CMake's own compiler. They need
+# nothing else of fpchain's build, so a cross build may include just this file.
+#
+#   fpchain-formats   ELF, the code table, .eh_frame and EHABI
+#   fpchain-unwind    those and the core, for every target
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH fpchain_runtime)
+include("${fpchain_runtime}/formats/sources.cmake")
+
+function(fpchain_unwinder_library name)
+  list(TRANSFORM ARGN PREPEND "${fpchain_runtime}/")
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
+  target_compile_features(${name} PUBLIC cxx_std_17)
+  target_include_directories(${name} PUBLIC
+    "${fpchain_runtime}" "${fpchain_runtime}/include")
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+fpchain_unwinder_library(fpchain-formats ${FPCHAIN_FORMATS_SOURCES})
