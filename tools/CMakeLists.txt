@@ -6,8 +6,8 @@ set_target_properties(fpchain PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fpchain DESTINATION bin)
 
 # Each folder adds its sources to the command.
-add_subdirectory(config)
-add_subdirectory(link-check)
-add_subdirectory(check)
-add_subdirectory(record)
-add_subdirectory(report)
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
+foreach(folder IN LISTS folders)
+  add_subdirectory("${folder}")
+endforeach()

@@ -4,15 +4,14 @@
 #ifndef FPCHAIN_TOOLS_COMMAND_H
 #define FPCHAIN_TOOLS_COMMAND_H
 
+#include "support/Options.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/ADT/Twine.h"
 #include <string>
 
 namespace fpchain {
-
-/// The exit status for bad usage and unreadable input.
-constexpr int ExitBadInput = 2;
 
 struct Command {
   /// Takes the arguments after the subcommand's name; returns the exit status.

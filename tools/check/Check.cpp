@@ -5,6 +5,7 @@
 //   targets/   lifts each architecture's instructions to a common form
 //   flow/      follows the paths of each function, and judges them
 #include "Command.h"
+#include "TargetTable.h"
 #include "check/Input.h"
 #include "check/Libraries.h"
 
@@ -42,78 +43,41 @@ Exit status: 0 no break, 1 a break, 2 a file could not be checked.
 constexpr int ExitBreak = 1;
 
 struct Request {
-  std::vector<StringRef> Paths;
+  std::vector<std::string> Paths;
   Settings Options;
   Exceptions Accepted;
-  bool Deps = false, Strict = false, All = false, Json = false, Help = false;
+  bool Deps = false, Strict = false, All = false, Json = false;
 };
 
-Error setOption(Request &R, StringRef Name, StringRef Value) {
-  if (Value.empty())
-    return createStringError(Name + " needs a value");
-  if (Name == "--exceptions") {
-    auto File = MemoryBuffer::getFile(Value);
-    if (!File)
-      return createStringError(Value + ": " + File.getError().message());
-    R.Options.Accepted = &R.Accepted;
-    return R.Accepted.parse(Value, (*File)->getBuffer());
-  }
-  if (Name == "--sysroot") {
-    R.Options.Sysroot = Value;
-    return sys::fs::is_directory(Value)
-               ? Error::success()
-               : createStringError("--sysroot: " + Value +
-                                   " is not a directory");
-  }
-  if (Name == "--jobs") {
-    unsigned Jobs = 0;
-    if (Value.getAsInteger(10, Jobs) || !Jobs || Jobs > 1024)
-      return createStringError("--jobs takes a number from 1 to 1024, not '" +
-                               Value + "'");
-    parallel::strategy = hardware_concurrency(Jobs);
-    return Error::success();
-  }
-  for (fpchain_layout Layout :
-       {FPCHAIN_LAYOUT_ARM_APCS, FPCHAIN_LAYOUT_ARM_AAPCS,
-        FPCHAIN_LAYOUT_ARM_R7})
-    if (Value == fpchain_describe_layout(Layout).name) {
-      R.Options.Layout = Layout;
-      return Error::success();
-    }
-  return createStringError("unknown layout '" + Value +
-                           "'; use apcs, aapcs or r7");
-}
-
-Error parseArguments(ArrayRef<const char *> Args, Request &R) {
-  const std::pair<StringRef, bool *> Flags[] = {
-      {"--deps", &R.Deps}, {"--strict", &R.Strict}, {"--all", &R.All},
-      {"--json", &R.Json}, {"--help", &R.Help},     {"-h", &R.Help}};
-  while (!Args.empty()) {
-    StringRef Arg = Args.consume_front();
-    auto [Name, Value] = Arg.split('=');
-    const auto *Flag = find_if(Flags, [&](auto &F) { return F.first == Arg; });
-    if (Arg == "--") {
-      append_range(R.Paths, std::exchange(Args, {}));
-    } else if (Flag != std::end(Flags)) {
-      *Flag->second = true;
-    } else if (is_contained(
-                   {"--exceptions", "--arm-record", "--sysroot", "--jobs"},
-                   Name)) {
-      if (Name == Arg && !Args.empty())
-        Value = Args.consume_front();
-      if (Error E = setOption(R, Name, Value))
-        return E;
-    } else if (Arg.starts_with("-")) {
-      return createStringError("unknown option '" + Arg +
-                               "'; see fpchain check --help");
-    } else {
-      R.Paths.push_back(Arg);
-    }
-  }
-  if (R.Paths.empty() && !R.Help)
-    return createStringError("no file to check; see fpchain check --help");
+std::optional<int> parseArguments(ArrayRef<const char *> Args, Request &R) {
+  Options::Choices<fpchain_layout> Layouts;
+  for (const targets::Variant &V : targets::Variants)
+    if (!V.Record.empty())
+      Layouts.emplace_back(V.Record, V.Layout);
+  unsigned Jobs = 0;
+  Options O("check", Usage);
+  O.flag("--deps", R.Deps)
+      .flag("--strict", R.Strict)
+      .flag("--all", R.All)
+      .flag("--json", R.Json)
+      .directory("--sysroot", R.Options.Sysroot)
+      .number("--jobs", Jobs, 1, 1024)
+      .choice("--arm-record", "layout", R.Options.Layout, Layouts)
+      .value("--exceptions", [&](const std::string &Path) {
+        auto File = MemoryBuffer::getFile(Path);
+        if (!File)
+          return Path + ": " + File.getError().message();
+        R.Options.Accepted = &R.Accepted;
+        return toString(R.Accepted.parse(Path, (*File)->getBuffer()));
+      });
+  if (std::optional<int> Status = O.parse(Args))
+    return Status;
+  R.Paths = O.operands();
+  if (R.Paths.empty())
+    return fail("no file to check; see fpchain check --help");
+  parallel::strategy = hardware_concurrency(Jobs);
   R.Options.WantsAllDetails = R.All || R.Json;
-  return Error::success();
+  return std::nullopt;
 }
 
 /// Checks each file once, however many names and programs lead to it.
@@ -209,12 +173,8 @@ void onFatalError(void *, const char *Reason, bool) {
 
 int run(ArrayRef<const char *> Args) {
   Request R;
-  if (Error E = parseArguments(Args, R))
-    return fail(toString(std::move(E)));
-  if (R.Help) {
-    outs() << Usage;
-    return 0;
-  }
+  if (std::optional<int> Status = parseArguments(Args, R))
+    return *Status;
   ScopedFatalErrorHandler Quiet(onFatalError);
   CrashRecoveryContext::Enable();
   Session Files;
