@@ -25,6 +25,8 @@ endif()
 
 include(cmake/Targets.cmake)
 include(cmake/LLVM.cmake)
+string(REGEX MATCH "^([0-9]+)\\.[0-9]+" FPCHAIN_LLVM_SERIES "${FPCHAIN_LLVM_VERSION}")
+set(FPCHAIN_LLVM_MAJOR ${CMAKE_MATCH_1})
 
 # The build tree has the shape of an install, so the drivers work in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -42,7 +44,9 @@ else()
 endif()
 
 add_subdirectory(llvm-pass)
+add_subdirectory(llvm-pass/Embed)
 add_subdirectory(runtime)
+add_subdirectory(driver)
 add_subdirectory(configure-flags)
 add_subdirectory(tools)
 add_subdirectory(examples)

@@ -9,7 +9,7 @@ set(CPACK_PACKAGE_VENDOR fpchain)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY
   "guaranteed frame pointers for LLVM, with a stack walker and a profiler")
 set(CPACK_PACKAGE_DESCRIPTION
-  "An LLVM 22 plugin and drop-in clang drivers that keep the frame-pointer chain
+  "An LLVM plugin and drop-in clang drivers that keep the frame-pointer chain
 whole at every instruction, a runtime that walks it, a -p profiling mode, and
 opt-ins for CMake, autoconf, Meson, pkg-config and cargo.")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
@@ -20,14 +20,20 @@ set(CPACK_VERBATIM_VARIABLES ON)
 
 # dpkg-shlibdeps cannot read the other targets' runtimes, and knows nothing of
 # the programs that the drivers run. A test compares this list with the files.
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" llvm_series "${FPCHAIN_LLVM_VERSION}")
+set(llvm ${FPCHAIN_LLVM_MAJOR})
+set(since "(>= 1:${FPCHAIN_LLVM_SERIES})")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-  "clang-22 (>= 1:${llvm_series})" "lld-22 (>= 1:${llvm_series})"
-  "libllvm22 (>= 1:${llvm_series})" "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
+  "clang-${llvm} ${since}" "lld-${llvm} ${since}" "libllvm${llvm} ${since}"
+  "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
   libgcc-s1 libzstd1 zlib1g binutils)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-22)
-string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS linux-perf llvm-22-dev
-  g++-aarch64-linux-gnu g++-arm-linux-gnueabihf g++-i686-linux-gnu)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${llvm})
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, llvm-${llvm}-dev")
+foreach(arch IN LISTS FPCHAIN_ARCHS)
+  if(NOT arch STREQUAL FPCHAIN_VARIANT_${FPCHAIN_HOST_VARIANT}_ARCH)
+    string(REPLACE _ - triple ${FPCHAIN_ARCH_${arch}_TRIPLE})
+    string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", g++-${triple}")
+  endif()
+endforeach()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 include(CPack)

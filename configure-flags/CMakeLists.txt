@@ -1,7 +1,3 @@
-add_subdirectory(driver)
-add_subdirectory(cargo)
-add_subdirectory(embed)
-
 # Puts a file into the build tree and into the install, at the same place.
 # A name that ends in .in is a template.
 function(fpchain_provide source folder)
@@ -28,7 +24,7 @@ fpchain_provide(autoconf/fpchain.m4 share/aclocal)
 fpchain_provide(meson/fpchain.ini share/meson/native)
 fpchain_provide(pkg-config/fpchain.pc.in lib/pkgconfig)
 fpchain_provide(pkg-config/fpchain-runtime.pc.in lib/pkgconfig)
-fpchain_provide(embed/include/fpchain/llvm.h include/fpchain)
+fpchain_provide(../llvm-pass/Embed/include/fpchain/llvm.h include/fpchain)
 
 # A project that fetches fpchain uses the package in our build tree, where the
 # files that it names are yet to be built.

@@ -1,5 +1,5 @@
 # This builds by itself against an installed fpchain:
-#   CC=clang-22 CXX=clang++-22 cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
+#   CC=fpchain-cc CXX=fpchain-c++ cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
 cmake_minimum_required(VERSION 3.24)
 project(fpchain-jit LANGUAGES CXX)
 

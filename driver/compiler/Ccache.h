@@ -3,7 +3,7 @@
 #ifndef FPCHAIN_DRIVER_CCACHE_H
 #define FPCHAIN_DRIVER_CCACHE_H
 
-#include "Invocation.h"
+#include "driver/Invocation.h"
 
 namespace fpchain::driver {
 

@@ -7,7 +7,7 @@
 #ifndef FPCHAIN_DRIVER_LINKINPUTS_H
 #define FPCHAIN_DRIVER_LINKINPUTS_H
 
-#include "System.h"
+#include "driver/System.h"
 
 #include <set>
 

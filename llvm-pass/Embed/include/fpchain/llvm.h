@@ -1,4 +1,4 @@
-// fpchain's passes, for a compiler that embeds LLVM 22. Link libfpchain-llvm.a
+// fpchain's passes, for a compiler that embeds LLVM. Link libfpchain-llvm.a
 // (fpchain::llvm in CMake), and do not also load the plugin.
 #ifndef FPCHAIN_LLVM_H
 #define FPCHAIN_LLVM_H

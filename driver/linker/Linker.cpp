@@ -1,8 +1,8 @@
 // fpchain-ld, which clang runs in place of the linker. It picks the real one,
 // and adds the plugin, the runtime and the link check where they are needed.
-#include "Invocation.h"
 #include "LinkInputs.h"
 #include "LinkRuntime.h"
+#include "driver/Invocation.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -8,8 +8,8 @@
 #ifndef FPCHAIN_DRIVER_LINKRUNTIME_H
 #define FPCHAIN_DRIVER_LINKRUNTIME_H
 
-#include "Invocation.h"
 #include "LinkInputs.h"
+#include "driver/Invocation.h"
 
 namespace fpchain::driver {
 

@@ -1,7 +1,7 @@
 // fpchain-cc and fpchain-c++: clang, with the plugin loaded and with
 // fpchain-ld for a linker.
 #include "Ccache.h"
-#include "Invocation.h"
+#include "driver/Invocation.h"
 
 #include <cstdio>
 #include <cstdlib>
