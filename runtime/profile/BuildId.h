@@ -2,7 +2,8 @@
 #ifndef FPCHAIN_RUNTIME_PROFILE_BUILDID_H
 #define FPCHAIN_RUNTIME_PROFILE_BUILDID_H
 
-#include "System.h"
+#include "Target.h"
+#include "formats/PerfData.h"
 
 #include <link.h>
 
@@ -10,12 +11,7 @@
 
 namespace fpchain::profile {
 
-/// As it appears in a PERF_RECORD_MMAP2.
-struct BuildId {
-  uint8_t Size; // 0 if there is none
-  uint8_t Reserved[3];
-  uint8_t Bytes[20];
-};
+using perfdata::BuildId;
 
 struct FileImage {
   int Fd;

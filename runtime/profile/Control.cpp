@@ -177,7 +177,7 @@ long callAlone(long Number, long First, long Second) {
 
 } // namespace
 
-/// The note in arch/Common.inc points here.
+/// The note in arch/Sampler.inc points here.
 extern "C" const Sampler fpchain_sampler = {
     [](const char *Name) { return start(Name, /*Automatic=*/false); },
     stop,

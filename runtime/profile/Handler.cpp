@@ -1,8 +1,8 @@
 // The signal handler, which walks the stack and queues it.
 #include "Mappings.h"
-#include "PerfData.h"
 #include "Threads.h"
 #include "Writer.h"
+#include "formats/PerfData.h"
 #include "fpchain/walk.h"
 
 #include <linux/prctl.h>

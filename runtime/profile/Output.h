@@ -4,6 +4,7 @@
 
 #include "BuildId.h"
 #include "Sampler.h"
+#include "formats/PerfEncoder.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -23,11 +24,7 @@ void closeOutput();
 /// In the child of a fork, which does not have the file descriptor.
 void forgetOutput();
 
-struct Mapping {
-  uint64_t Start, End, Offset;
-  const char *Name;
-  BuildId Id;
-};
+using perfdata::Mapping;
 
 void writeMapping(const Mapping &M);
 void writeSample(Sample &S);

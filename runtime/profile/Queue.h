@@ -6,14 +6,14 @@
 #ifndef FPCHAIN_RUNTIME_PROFILE_QUEUE_H
 #define FPCHAIN_RUNTIME_PROFILE_QUEUE_H
 
-#include "System.h"
+#include "Target.h"
+#include "formats/PerfData.h"
 
 #pragma GCC visibility push(hidden)
 
 namespace fpchain::profile {
 
-/// The most that fits in a record of perf.data, rounded down.
-constexpr size_t MaxDepth = 8000;
+using perfdata::MaxDepth;
 
 constexpr size_t ThreadNameBytes = 16;
 

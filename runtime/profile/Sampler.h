@@ -11,7 +11,6 @@
 #define FPCHAIN_RUNTIME_PROFILE_SAMPLER_H
 
 #include "Queue.h"
-#include "Text.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,5 +1,7 @@
 #include "Settings.h"
 
+#include "base/FileName.h"
+
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -127,17 +129,8 @@ void FileNames::readEnvironment() {
 
 void FileNames::choose(Destination &Where) const {
   int Pid = processId();
-  bool HasPid = false;
   Where.Name.clear() << Folder.str();
-  for (const char *At = Pattern.str(); *At;)
-    if (consume(At, "%p")) {
-      Where.Name << Pid;
-      HasPid = true;
-    } else if (consume(At, "%%")) {
-      Where.Name << '%';
-    } else {
-      Where.Name << *At++;
-    }
+  bool HasPid = expandFileName(Where.Name, Pattern.str(), Pid);
   Where.OnFirstSample = Pid != FirstPid;
   if (Pid != FirstPid && !HasPid && !isDevice(Where.Name.str()))
     Where.Name << '.' << Pid;

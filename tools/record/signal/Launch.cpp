@@ -2,7 +2,8 @@
 
 #include "Command.h"
 #include "Program.h"
-#include "profile/PerfData.h"
+#include "base/FileName.h"
+#include "formats/PerfData.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
@@ -72,15 +73,10 @@ static std::optional<Summary> summarize(const std::string &Path, bool Count) {
 /// Follows the sampler's rule for a name.
 static std::string expand(StringRef Pattern, uint64_t Pid, bool IsChild) {
   std::string Name;
-  while (!Pattern.empty())
-    if (Pattern.consume_front("%p")) {
-      Name += utostr(Pid);
-      IsChild = false;
-    } else {
-      Name += Pattern.front();
-      Pattern = Pattern.drop_front(Pattern.starts_with("%%") ? 2 : 1);
-    }
-  return IsChild ? Name + "." + utostr(Pid) : Name;
+  raw_string_ostream Stream(Name);
+  if (!base::expandFileName(Stream, Pattern.str().c_str(), int(Pid)) && IsChild)
+    Stream << '.' << Pid;
+  return Name;
 }
 
 static void printSummary(const std::string &Path, const Summary &S) {

@@ -1,37 +1,6 @@
-#include "Common.inc"
+#include "arch/Sampler.inc"
 
 CONSTANT fpchain_quiet_timers_since, 510
-
-.macro SAVE register
-  push \register
-  .cfi_adjust_cfa_offset 4
-  .cfi_rel_offset \register, 0
-.endm
-
-.macro RESTORE register
-  pop \register
-  .cfi_adjust_cfa_offset -4
-  .cfi_restore \register
-.endm
-
-// The sixth argument would travel in ebp. Only mmap2 has one, an offset that
-// means nothing for anonymous memory.
-FUNCTION fpchain_system_call
-  SAVE %ebx
-  SAVE %esi
-  SAVE %edi
-  mov 16(%esp), %eax
-  mov 20(%esp), %ebx
-  mov 24(%esp), %ecx
-  mov 28(%esp), %edx
-  mov 32(%esp), %esi
-  mov 36(%esp), %edi
-  int $0x80
-  RESTORE %edi
-  RESTORE %esi
-  RESTORE %ebx
-  ret
-END fpchain_system_call
 
 FUNCTION fpchain_clone
   SAVE %ebx

@@ -1,8 +1,8 @@
-#include "Text.h"
+#include "base/Proc.h"
 
 #include <dirent.h>
 
-namespace fpchain::profile {
+namespace fpchain::base {
 
 const char *Lines::next() {
   if (Fd < 0)
@@ -76,4 +76,4 @@ int forEachNumber(const char *Folder, void (*Visit)(int)) {
   return Count;
 }
 
-} // namespace fpchain::profile
+} // namespace fpchain::base

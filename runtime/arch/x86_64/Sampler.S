@@ -1,19 +1,7 @@
-#include "Common.inc"
+#include "arch/Sampler.inc"
 
 GNU_PROPERTY 0xc0000002, 3 // IBT and SHSTK
 CONSTANT fpchain_quiet_timers_since, 510
-
-FUNCTION fpchain_system_call
-  mov %rdi, %rax
-  mov %rsi, %rdi
-  mov %rdx, %rsi
-  mov %rcx, %rdx
-  mov %r8, %r10
-  mov %r9, %r8
-  xor %r9d, %r9d
-  syscall
-  ret
-END fpchain_system_call
 
 FUNCTION fpchain_clone
   mov %rdx, %r9

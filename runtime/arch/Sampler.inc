@@ -1,10 +1,9 @@
-// Each file in this folder defines, for one architecture, the symbols that
-// System.h declares.
-#include "Assembly.inc"
+// What each */Sampler.S shares. They define what profile/Target.h declares.
+#include "arch/Assembly.inc"
 #include <asm/unistd.h>
 
 // The note by which the copies of the sampler in a process find each other.
-// See Owner.h.
+// See profile/Owner.h.
   .section .note.fpchain.sampler,"a",%note
   .p2align 2
   .long 16, 4, 1

@@ -1,0 +1,66 @@
+// The perf.data files that fpchain writes: perf's own layout, and the two
+// things that fpchain adds in places that perf does not look at. PerfEncoder.h
+// writes them.
+//
+//   FileHeader | perf_event_attr, its empty id section | Stamp | records...
+//
+// The header's data size is rewritten after each flush, so the file is whole at
+// every moment. It has no feature sections, because they follow the data.
+#ifndef FPCHAIN_RUNTIME_FORMATS_PERFDATA_H
+#define FPCHAIN_RUNTIME_FORMATS_PERFDATA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace fpchain::perfdata {
+
+struct Section {
+  uint64_t Offset, Size;
+};
+
+struct FileHeader {
+  char Magic[8]; // "PERFILE2"
+  uint64_t Size;
+  uint64_t AttrSize;
+  Section Attrs, Data, EventTypes;
+  uint64_t Features[4];
+};
+
+constexpr char StampMagic[8] = {'f', 'p', 'c', 'h', 'a', 'i', 'n', 1};
+
+/// Ends where the data begins. It marks the file as fpchain's, and lets a
+/// process know its own file after an exec.
+struct Stamp {
+  char Magic[8];
+  uint64_t Pid;
+  uint64_t StartTicks; // field 22 of /proc/PID/stat
+  uint64_t BootHash;
+};
+
+/// As it appears in a PERF_RECORD_MMAP2.
+struct BuildId {
+  uint8_t Size; // 0 if there is none
+  uint8_t Reserved[3];
+  uint8_t Bytes[20];
+};
+
+/// The most frames that fit in a record, rounded down.
+constexpr size_t MaxDepth = 8000;
+
+/// A record of perf's own. It lets a reader process the records so far, in
+/// place of sorting the whole file.
+constexpr uint32_t FinishedRound = 68;
+
+/// Bits in the misc field of a sample's header, in a stamped file only.
+enum SampleMisc : uint16_t {
+  /// The time was spent in the kernel, entered from this stack.
+  InKernel = 1 << 8,
+  /// Why the walk ended; each sample has exactly one.
+  StackBroken = 1 << 9,
+  StackCut = 1 << 10,
+  StackWhole = 1 << 11,
+};
+
+} // namespace fpchain::perfdata
+
+#endif
