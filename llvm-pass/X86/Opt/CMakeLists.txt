@@ -6,4 +6,5 @@ target_sources(fpchain-passes PRIVATE
   Needs.cpp
   Optimize.cpp
   PlaceFrame.cpp
-  RemoveFrame.cpp)
+  RemoveFrame.cpp
+  TailCallTargets.cpp)

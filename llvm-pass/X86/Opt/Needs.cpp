@@ -35,7 +35,8 @@ Blocks fpchain::x86::needAllocation(const MachineFunction &MF,
   Blocks Calls, UseLocals, Escapes, UseMemory;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB) {
-      // A return or tail call runs after the epilogue in any case.
+      // A return or tail call runs after the epilogue, and reads no local: see
+      // TailCallTargets.h.
       if (MI.isDebugInstr() || MI.isReturn())
         continue;
       if (MI.isCall())

@@ -3,6 +3,7 @@
 #include "Policy.h"
 #include "Target.h"
 #include "X86/Opt/PlaceFrame.h"
+#include "X86/Opt/TailCallTargets.h"
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
@@ -80,6 +81,7 @@ static bool mayBeSplit(const MachineFunction &MF) {
 }
 
 void Optimizer::beforeLayout(MachineFunction &MF) {
+  loadTailCallTargets(MF, I);
   Chosen = I.Is64Bit && isWanted(MF) && hasPlainConvention(MF) &&
            hasPrivateFrame(MF) && hasPlainStack(MF) && !mayBeSplit(MF) &&
            MF.front().pred_empty() &&

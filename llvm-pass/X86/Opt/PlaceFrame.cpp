@@ -77,6 +77,12 @@ void Placer::chooseRegions() {
     Sunk |= Region.contains(MF.front()) ? 0 : X86.setOf(Reg);
   }
   remarkOn(Sunk, "SinkSaves", "saved only on the paths that use them");
+  // Later passes take a register on this list for theirs wherever no path to a
+  // return needs it, as before a throw. Off the list it is live everywhere.
+  erase_if(MF.getFrameInfo().getCalleeSavedInfo(),
+           [&](const CalleeSavedInfo &Info) {
+             return Sunk & X86.setOf(Info.getReg());
+           });
 
   // Pushes allocate such a frame for nothing, and are shorter than stores.
   if (AlwaysLinked && !F.LocalBytes &&
