@@ -18,6 +18,34 @@ double Event::percent(Cost C) const {
   return Total.Weight ? 100.0 * double(C.Weight) / double(Total.Weight) : 0;
 }
 
+Cost Event::costWhere(function_ref<bool(const Stack &)> Counts) const {
+  Cost Sum;
+  for (const Stack &S : make_filter_range(Stacks, Counts))
+    Sum += S.Total;
+  return Sum;
+}
+
+void Event::keepOnly(function_ref<bool(const Sample &)> Keeps) {
+  erase_if(Samples, [&](const Sample &S) { return !Keeps(S); });
+  std::vector<Stack> OldStacks = std::exchange(Stacks, {});
+  std::map<uint32_t, Thread> OldThreads = std::exchange(Threads, {});
+  std::vector<std::optional<uint32_t>> NewIds(OldStacks.size());
+  Total = {};
+  for (Sample &S : Samples) {
+    std::optional<uint32_t> &NewId = NewIds[S.Stack];
+    if (!NewId) {
+      NewId = Stacks.size();
+      Stacks.emplace_back(OldStacks[S.Stack]).Total = {};
+    }
+    S.Stack = *NewId;
+    Thread &T = Threads[S.Tid];
+    T.Name = Stacks[S.Stack].ThreadName;
+    T.Pid = OldThreads[S.Tid].Pid;
+    for (Cost *Sum : {&Total, &T.Total, &Stacks[S.Stack].Total})
+      *Sum += {1, S.Weight};
+  }
+}
+
 void Profile::expand(const Stack &S, std::vector<Frame> &Result) const {
   Result.clear();
   for (uint32_t Id : reverse(S.Locations))

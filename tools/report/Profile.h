@@ -1,18 +1,16 @@
-// A profile in memory. `fpchain report` fills it in three steps:
-//
-//   readPerfData   samples become distinct stacks of places in files
-//   symbolize      each place gets its functions, inlined ones included
-//   judgeStacks    each stack is found whole, cut or broken
+// A profile in memory. Load.h has the steps that fill it.
 //
 // Equal stacks are stored once, so memory follows the number of distinct stacks
-// and not the length of the run.
+// and not the length of the run, unless each sample is asked for.
 #ifndef FPCHAIN_TOOLS_REPORT_PROFILE_H
 #define FPCHAIN_TOOLS_REPORT_PROFILE_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Allocator.h"
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,25 +29,42 @@ private:
   std::vector<llvm::StringRef> Strings;
 };
 
+/// Frames that say something of a stack, and stand for no code.
+enum class Marker : uint8_t { OffCpu, ShortWaits, MissingCaller };
+
 /// Something that holds code.
 struct Module {
   enum KindType : uint8_t {
     File,
     Kernel,
-    Anonymous ///< All of one process's memory that no file backs.
+    Anonymous, ///< All of one process's memory that no file backs.
+    Bytecode,  ///< What an interpreter's pcs point into, in one process.
+    Marker     ///< No code: its locations are the values of Marker.
   };
   KindType Kind = File;
   std::string Path;
   std::string BuildId; ///< In hexadecimal; empty if none was recorded.
-  /// Whose perf maps describe anonymous code: a child inherits its parent's.
-  uint32_t Pid = 0, ParentPid = 0;
+  /// The parts of a file that were mapped as code: offsets and sizes.
+  std::set<std::pair<uint64_t, uint64_t>> Extents;
+  bool IsKeptByPerf = false; ///< perf recorded it, and has its own cache.
+  /// Whose perf maps describe anonymous code: the process, then each ancestor
+  /// whose memory it inherited.
+  std::vector<uint32_t> Pids;
   /// Where the kernel's text lay, and the symbol at its start.
   uint64_t KernelStart = 0, KernelSize = 0;
   std::string KernelAnchor;
 };
 
 struct Function {
-  enum KindType : uint8_t { Program, Library, Kernel, Jit, Unmapped };
+  enum KindType : uint8_t {
+    Program,
+    Library,
+    Kernel,
+    Jit,
+    Unmapped,
+    Interpreted,
+    OffCpu ///< The leaf of every stack of a wait.
+  };
   uint32_t Name, LibraryName, SourceFile; ///< In Profile::Strings.
   KindType Kind;
   /// Stands for code with no symbol; a run of such frames is shown as one.
@@ -78,10 +93,16 @@ enum class Verdict : uint8_t {
   Whole,  ///< It reaches the start of its thread.
   Cut,    ///< It was deeper than the recorder's limit.
   Broken, ///< The chain ended early.
-  /// perf does not say why a chain ended; judgeStacks settles these two.
+  None,   ///< The sample stands for waits whose stacks were not taken.
+  /// perf does not say why a chain ended; resolveStacks settles these.
   Unknown,
-  UnknownAtLimit
+  UnknownAtLimit,
+  WholeOrCut
 };
+
+/// What became of the sampled function's caller, which perf's plain walk skips
+/// while that function has no frame record.
+enum class CallerState : uint8_t { Recorded, Restored, Missing };
 
 struct Cost {
   uint64_t Samples = 0;
@@ -99,23 +120,44 @@ struct Stack {
   Cost Total;
   uint32_t ThreadName;
   Verdict Ending;
+  CallerState Caller = CallerState::Recorded;
+  bool OutranCopy = false; ///< It is cut where its copy of the stack ended.
+  bool IsTrusted = false;  ///< No table vouches for one of its frames.
 };
 
 struct Thread {
-  uint32_t Name = 0;
+  uint32_t Name = 0; ///< The last that it was sampled with.
+  uint32_t Pid = 0;
   Cost Total;
+};
+
+struct Sample {
+  uint64_t TimeNs; ///< For a wait, when it ended.
+  uint64_t Weight;
+  uint32_t Stack; ///< In Event::Stacks.
+  uint32_t Tid;
 };
 
 /// The samples of one kind of event.
 struct Event {
+  enum UnitType : uint8_t { Count, CpuTime, WaitTime, Hits };
   std::string Name;
-  bool IsClock = false; ///< Its periods are nanoseconds.
+  UnitType Unit = Count;
+  bool IsClock = false; ///< Its weights are nanoseconds, on or off the CPU.
   bool HasUserStacks = true;
   Cost Total;
+  uint64_t Lost = 0; ///< Samples that the recorder dropped.
   std::vector<Stack> Stacks;
-  std::map<uint32_t, Thread> Threads;
+  std::map<uint32_t, Thread> Threads; ///< By tid.
+  std::vector<Sample> Samples; ///< In time order; see LoadOptions::KeepSamples.
 
   double percent(Cost C) const;
+
+  /// The cost of the stacks that \p Counts picks.
+  Cost costWhere(llvm::function_ref<bool(const Stack &)> Counts) const;
+
+  /// Drops the other samples, and the stacks and threads that only they had.
+  void keepOnly(llvm::function_ref<bool(const Sample &)> Keeps);
 };
 
 struct Profile {
@@ -126,8 +168,11 @@ struct Profile {
   std::vector<Frame> Frames;
   std::vector<Function> Functions;
   std::vector<Event> Events;
+  std::map<uint32_t, uint32_t> ProcessNames; ///< By pid; in Strings.
   uint64_t DroppedSamples = 0;
-  uint64_t DurationNs = 0;
+  uint64_t DurationNs = 0; ///< Of the longest file.
+  /// The span of all samples of all files; both are 0 if they have no times.
+  uint64_t StartNs = 0, EndNs = 0;
   llvm::BumpPtrAllocator StackStorage;
 
   llvm::ArrayRef<Frame> frames(uint32_t LocationId) const {

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Demangle/ItaniumDemangle.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -91,7 +92,9 @@ static std::string demangleCxx(const std::string &Name) {
       free);
   if (!Buffer.isFull())
     return Text.get();
-  return std::string(Text.get(), BoundedBuffer::MaxBytes) + "...";
+  // The hash keeps apart names that differ only in what is left out.
+  return std::string(Text.get(), BoundedBuffer::MaxBytes) + "...#" +
+         utohexstr(xxh3_64bits(Name), /*LowerCase=*/true, /*Width=*/16);
 }
 
 std::string demangleSymbol(StringRef Name) {

@@ -56,7 +56,7 @@ static bool consumeHex(StringRef &Line, uint64_t &Value) {
 std::unique_ptr<Symbols> openPerfMap(const Module &M,
                                      const SymbolOptions &Options) {
   auto Result = std::make_unique<ListedSymbols>();
-  for (uint32_t Pid : {M.ParentPid, M.Pid}) {
+  for (uint32_t Pid : reverse(M.Pids)) {
     std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
     auto Text = readRegularFile(Options.Sysroot + Path);
     if (!Pid || (!Text && !(Text = readRegularFile(Path))))

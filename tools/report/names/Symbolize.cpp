@@ -23,7 +23,7 @@ private:
   Profile &P;
   std::unique_ptr<Symbols> Source;
   std::string LibraryName;
-  Function::KindType Kind;
+  Function::KindType Kind = Function::OffCpu;
   StringMap<uint32_t> BySymbol;
   std::optional<uint32_t> Placeholder;
 };
@@ -42,10 +42,10 @@ ModuleSymbolizer::ModuleSymbolizer(Profile &P, const Module &M,
     Source = openKernelSymbols(M, Options);
     LibraryName = "[kernel]";
     Kind = Function::Kernel;
-  } else {
+  } else if (M.Kind != Module::Marker) {
     Source = openPerfMap(M, Options);
     LibraryName = "[jit]";
-    Kind = Function::Jit;
+    Kind = M.Kind == Module::Bytecode ? Function::Interpreted : Function::Jit;
   }
 }
 
@@ -62,7 +62,7 @@ uint32_t ModuleSymbolizer::functionOf(const SourceFrame &F) {
 uint32_t ModuleSymbolizer::placeholder() {
   if (Placeholder)
     return *Placeholder;
-  bool IsUnmapped = Kind == Function::Jit;
+  bool IsUnmapped = Kind == Function::Jit || Kind == Function::Interpreted;
   StringRef Library = IsUnmapped ? "[unknown]" : StringRef(LibraryName);
   uint32_t Name = P.Strings.intern(
       Library.starts_with("[") ? Library.str() : ("[" + Library + "]").str());
@@ -73,6 +73,15 @@ uint32_t ModuleSymbolizer::placeholder() {
 }
 
 void ModuleSymbolizer::symbolize(Location &L) {
+  if (Kind == Function::OffCpu) {
+    static const char *const Names[] = {"[off-cpu]", "[short waits]",
+                                        "[missing caller]"};
+    uint32_t Name = P.Strings.intern(Names[L.Offset]);
+    L.FirstFrame = P.Frames.size();
+    L.NumFrames = 1;
+    P.Frames.push_back({P.addFunction({Name, Name, 0, Kind, true}), 0, false});
+    return;
+  }
   Description D = Source ? Source->describe(L) : Description();
   L.StartsThread = Kind != Function::Kernel && startsThread(D, L);
   L.FirstFrame = P.Frames.size();
@@ -90,7 +99,7 @@ void symbolize(Profile &P, const Event &E, const SymbolOptions &Options) {
       IsUsed[Id] = true;
   std::vector<std::vector<uint32_t>> ByModule(P.Modules.size());
   for (auto [Id, L] : enumerate(P.Locations))
-    if (IsUsed[Id])
+    if (IsUsed[Id] && !L.NumFrames)
       ByModule[L.Module].push_back(Id);
 
   uint64_t Done = 0;

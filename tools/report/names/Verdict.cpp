@@ -51,11 +51,13 @@ void judgeStacks(const Profile &P, Event &E) {
     Deepest = std::max(Deepest, S.Locations.size());
 
   for (Stack &S : E.Stacks) {
-    if (S.Ending != Verdict::Unknown && S.Ending != Verdict::UnknownAtLimit)
+    if (S.Ending < Verdict::Unknown)
       continue;
     ArrayRef<uint32_t> Chain = withoutGarbage(P, S);
     // The limit may have been raised, but then some stack would be deeper.
-    bool IsCut = S.Ending == Verdict::UnknownAtLimit && Chain.size() == Deepest;
+    bool IsCut =
+        S.Ending == Verdict::WholeOrCut ||
+        (S.Ending == Verdict::UnknownAtLimit && Chain.size() == Deepest);
     bool IsKernelThread =
         E.HasUserStacks &&
         outerFunction(P, S.Locations.back()).Kind == Function::Kernel;
@@ -78,11 +80,7 @@ const Function &lastKnownFunction(const Profile &P, const Stack &S) {
 }
 
 Cost costOf(const Event &E, Verdict Ending) {
-  Cost Sum;
-  for (const Stack &S : E.Stacks)
-    if (S.Ending == Ending)
-      Sum += S.Total;
-  return Sum;
+  return E.costWhere([&](const Stack &S) { return S.Ending == Ending; });
 }
 
 } // namespace fpchain::report

@@ -1,6 +1,6 @@
 #include "PerfFile.h"
 #include "Fields.h"
-#include "profile/PerfData.h"
+#include "formats/PerfData.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/bit.h"
@@ -23,6 +23,11 @@ bool PerfEvent::isClock() const {
   return Attr.type == PERF_TYPE_SOFTWARE &&
          (Attr.config == PERF_COUNT_SW_CPU_CLOCK ||
           Attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool PerfEvent::hasCallBranches() const {
+  return Attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+         Attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
 static std::string genericName(const perf_event_attr &Attr) {
@@ -103,7 +108,8 @@ void PerfFile::absorb(const Record &R) {
 
 static Error checkMagic(StringRef Header) {
   if (Header.empty())
-    return createStringError("the file is empty");
+    return createStringError(std::errc::no_message_available,
+                             "the file is empty");
   if (Header.starts_with("2ELIFREP"))
     return createStringError("big-endian profiles are not supported");
   if (Header.starts_with("\177ELF"))
@@ -219,6 +225,10 @@ std::optional<unsigned> PerfFile::eventOf(const Record &R) const {
       wordAfter(R, Type & PERF_SAMPLE_IDENTIFIER ? 0 : Type & Skipped);
   if (Id == 0) // perf made the record up, to describe a running process
     return 0;
+  return eventOfId(Id);
+}
+
+std::optional<unsigned> PerfFile::eventOfId(uint64_t Id) const {
   auto Found = EventOfId.find(Id);
   if (Found == EventOfId.end())
     return std::nullopt;
@@ -238,45 +248,6 @@ uint64_t PerfFile::timeOf(const Record &R) const {
       IsSample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID
                : PERF_SAMPLE_CPU | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_ID;
   return wordAfter(R, Attr.sample_type & (Skipped | PERF_SAMPLE_IDENTIFIER));
-}
-
-static void skipCounters(Fields &F, uint64_t Format) {
-  constexpr uint64_t FormatLost = 1 << 4; // since Linux 6.0
-  uint64_t Counters = Format & PERF_FORMAT_GROUP ? F.u64() : 1;
-  F.bytes(popcount(Format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
-                             PERF_FORMAT_TOTAL_TIME_RUNNING)),
-          8);
-  F.bytes(Counters, 8 + 8 * popcount(Format & (PERF_FORMAT_ID | FormatLost)));
-}
-
-std::optional<PerfSample> PerfFile::decodeSample(const Record &R) const {
-  std::optional<unsigned> Event = eventOf(R);
-  if (!Event)
-    return std::nullopt;
-  const perf_event_attr &Attr = Events[*Event].Attr;
-  uint64_t Type = Attr.sample_type;
-  Fields F(R.Body);
-  auto Skip = [&](uint64_t Words) { F.bytes(popcount(Type & Words), 8); };
-
-  PerfSample S{*Event, 0, 0, 0, Attr.freq ? 0 : Attr.sample_period, {}};
-  Skip(PERF_SAMPLE_IDENTIFIER);
-  if (Type & PERF_SAMPLE_IP)
-    S.Ip = F.u64();
-  if (Type & PERF_SAMPLE_TID) {
-    S.Pid = F.u32();
-    S.Tid = F.u32();
-  }
-  Skip(PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
-  if (Type & PERF_SAMPLE_PERIOD)
-    S.Period = F.u64();
-  if (Type & PERF_SAMPLE_READ)
-    skipCounters(F, Attr.read_format);
-  if (Type & PERF_SAMPLE_CALLCHAIN)
-    S.Chain = F.bytes(F.u64(), 8);
-  if (!F.ok())
-    return std::nullopt;
-  return S;
 }
 
 } // namespace fpchain::report

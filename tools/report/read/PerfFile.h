@@ -22,17 +22,28 @@ struct PerfEvent {
   std::string Name;
 
   bool isClock() const;
+  /// Whether the processor kept the call stack: `--call-graph lbr`.
+  bool hasCallBranches() const;
 };
 
 struct PerfSample {
-  unsigned Event;
-  uint32_t Pid, Tid;
-  uint64_t Ip, Period;
-  llvm::StringRef Chain; ///< 64-bit addresses and context markers.
+  struct Counter {
+    uint64_t Id, Value;
+  };
+  static constexpr unsigned BranchBytes = 24; // from, to and flags
+
+  unsigned Event = 0;
+  uint32_t Pid = 0, Tid = 0;
+  uint64_t Ip = 0, TimeNs = 0, Period = 0;
+  llvm::SmallVector<Counter, 4> Counters; ///< Totals since counting began.
+  llvm::StringRef Chain;    ///< 64-bit addresses and context markers.
+  llvm::StringRef Branches; ///< The latest first.
+  llvm::StringRef Registers, StackCopy; ///< The user's.
 };
 
 class PerfFile {
 public:
+  /// The error of an empty file has the code no_message_available.
   static llvm::Expected<PerfFile> open(llvm::StringRef Path);
 
   /// Takes in a record that stands for a part of the header.
@@ -40,6 +51,8 @@ public:
 
   /// When a record of the kernel's happened; 0 if it does not say.
   uint64_t timeOf(const Record &R) const;
+  std::optional<unsigned> eventOf(const Record &R) const;
+  std::optional<unsigned> eventOfId(uint64_t Id) const;
   std::optional<PerfSample> decodeSample(const Record &R) const;
 
   std::vector<PerfEvent> Events;
@@ -52,7 +65,6 @@ private:
   void addEvent(llvm::StringRef Attr, llvm::StringRef Ids);
   void addBuildId(uint16_t Misc, llvm::StringRef Body);
   void addFeature(uint64_t Feature, llvm::StringRef Body);
-  std::optional<unsigned> eventOf(const Record &R) const;
 
   std::unordered_map<uint64_t, unsigned> EventOfId;
 };

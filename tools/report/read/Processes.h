@@ -22,7 +22,7 @@ public:
   const Mapping *find(uint64_t Address) const;
 
   uint32_t ParentPid = 0; ///< 0 once it has left its parent's memory.
-  std::optional<uint32_t> AnonymousModule;
+  std::optional<uint32_t> AnonymousModule, BytecodeModule;
   /// The reader's name for the present mappings. Any change resets it to 0.
   uint32_t Version = 0;
 

@@ -9,9 +9,15 @@
 
 namespace fpchain::report {
 
+struct Origin {
+  uint32_t Pid, Tid;
+  uint64_t TimeNs;
+};
+
 class ProfileBuilder {
 public:
-  explicit ProfileBuilder(Profile &P) : P(P) {}
+  ProfileBuilder(Profile &P, bool KeepsSamples)
+      : P(P), KeepsSamples(KeepsSamples) {}
 
   uint32_t module(const Module &M);
   uint32_t event(llvm::StringRef Name);
@@ -24,20 +30,33 @@ public:
     return Entry->second;
   }
 
-  /// Copies the locations of \p Sample if they are new.
-  void addSample(uint32_t EventId, uint32_t Tid, const Stack &Sample);
+  uint32_t location(Marker Kind);
+
+  /// Copies the locations of \p S if they are new.
+  void addSample(uint32_t EventId, const Origin &From, const Stack &S);
+
+  void finishFile();
+  /// Does what needs every file.
+  void finish();
 
   /// Whether the profile has reached its limit of about 2 GiB.
   bool isFull() const;
 
   Profile &P;
+  /// For each process that has not called exec, the one that forked it. With a
+  /// file for each process, a line of descent is known only at the end.
+  std::map<uint32_t, uint32_t> Parents;
 
 private:
+  uint32_t stack(uint32_t EventId, const Stack &S);
+
+  bool KeepsSamples;
   llvm::StringMap<uint32_t> ModuleIds, EventIds;
   llvm::DenseMap<std::pair<uint32_t, uint64_t>, uint32_t> LocationIds;
   llvm::DenseMap<llvm::CachedHashStringRef, uint32_t> StackIds;
   std::vector<uint32_t> Key;
   size_t Bytes = 0;
+  uint64_t FileStartNs = UINT64_MAX, FileEndNs = 0;
 };
 
 } // namespace fpchain::report
