@@ -4,7 +4,7 @@
 #ifndef FPCHAIN_TOOLS_COMMAND_H
 #define FPCHAIN_TOOLS_COMMAND_H
 
-#include "support/Options.h"
+#include "support/ExitStatus.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"

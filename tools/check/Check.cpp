@@ -8,6 +8,7 @@
 #include "TargetTable.h"
 #include "check/Input.h"
 #include "check/Libraries.h"
+#include "support/Options.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CrashRecoveryContext.h"

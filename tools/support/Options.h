@@ -9,6 +9,8 @@
 #ifndef FPCHAIN_TOOLS_SUPPORT_OPTIONS_H
 #define FPCHAIN_TOOLS_SUPPORT_OPTIONS_H
 
+#include "support/ExitStatus.h"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -17,9 +19,6 @@
 #include <vector>
 
 namespace fpchain {
-
-/// The exit status for bad usage and unreadable input.
-constexpr int ExitBadInput = 2;
 
 class Options {
 public:
