@@ -16,6 +16,7 @@ set_target_properties(fpchain-passes PROPERTIES POSITION_INDEPENDENT_CODE ON
 
 add_subdirectory(AArch64)
 add_subdirectory(ARM)
+add_subdirectory(Opt)
 add_subdirectory(X86)
 
 # libLLVM stays unlinked, so that the host program's copy serves.

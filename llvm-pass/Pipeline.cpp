@@ -6,6 +6,7 @@
 #include "Prepare.h"
 #include "Target.h"
 #include "Tripwire.h"
+#include "X86/Opt/Optimize.h"
 
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -162,8 +163,11 @@ static void addPasses(TargetMachine &TM, PassManagerBase &PM,
                        new Stage<&Target::late>(T, "fpchain: late"));
   Config->insertPass(passNamed(T->lastPass()),
                      new Finish(T, "fpchain: verify"));
+  if (TM.getTargetTriple().isX86())
+    x86::addOptimizerPasses(*Config);
 }
 
 void fpchain::registerCodeGenPasses() {
+  x86::initializeOptimizerPasses(*PassRegistry::getPassRegistry());
   static RegisterTargetPassConfigCallback Registration(addPasses);
 }

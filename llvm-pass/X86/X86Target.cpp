@@ -1,7 +1,6 @@
 // x86-64 and i386: the order in which the parts of this folder run.
 #include "Diagnostics.h"
 #include "Target.h"
-#include "X86/Opt/Optimize.h"
 #include "X86/X86Conventions.h"
 #include "X86/X86FrameState.h"
 #include "X86/X86Frames.h"
@@ -18,8 +17,7 @@ using namespace fpchain::x86;
 namespace {
 class X86Target final : public fpchain::Target {
 public:
-  explicit X86Target(TargetMachine &TM)
-      : Target(TM), I(TM), Lender(*this, I), Opt(I) {}
+  explicit X86Target(TargetMachine &TM) : Target(TM), I(TM), Lender(*this, I) {}
 
   fpchain_layout layout(const Function *) const override {
     return I.Is64Bit ? FPCHAIN_LAYOUT_X86_64 : FPCHAIN_LAYOUT_I386;
@@ -55,7 +53,6 @@ public:
     alignForVectorSaves(MF);
     Popping.collect(MF);
     Lender.beforeLayout(MF);
-    Opt.beforeLayout(MF);
   }
 
   void afterLayout(MachineFunction &MF) override {
@@ -66,7 +63,6 @@ public:
     mendAsyncEpilogues(MF, I);
     copyReturnAddress(MF, I);
     renameHiPEStackCheck(MF, I);
-    Opt.afterLayout(MF);
   }
 
   StringRef lastPass() const override { return "cfi-instr-inserter"; }
@@ -88,7 +84,6 @@ private:
   ISA I;
   AsmLender Lender;
   PoppingCalls Popping;
-  Optimizer Opt;
 };
 } // namespace
 

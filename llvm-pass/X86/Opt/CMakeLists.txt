@@ -1,10 +1,8 @@
 target_sources(fpchain-passes PRIVATE
   ChangeFrame.cpp
-  Flow.cpp
+  Choose.cpp
   FreeRegisters.cpp
   Machine.cpp
-  Needs.cpp
   Optimize.cpp
-  PlaceFrame.cpp
   RemoveFrame.cpp
   TailCallTargets.cpp)

@@ -6,9 +6,11 @@
 #include "X86/Opt/Frame.h"
 
 #include "llvm/CodeGen/CFIInstBuilder.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
 
 using namespace llvm;
 using namespace fpchain::x86;
+using fpchain::opt::Pieces;
 
 namespace {
 class Builder {
@@ -170,11 +172,26 @@ bool Builder::takeDown(Pieces To) {
   return Rest;
 }
 
-bool fpchain::x86::changeFrame(MachineBasicBlock &MBB,
-                               MachineBasicBlock::iterator Before,
-                               const Frame &F, Pieces From, Pieces To,
-                               const Machine &X86) {
-  Builder B(MBB, Before, F, From, X86);
+void Frame::change(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
+                   Pieces From, Pieces To) {
+  assert((To.Linked || !To.Allocated) && "locals are addressed from rbp");
+  Builder B(MBB, Before, *this, From, X86);
   B.build(To);
-  return B.takeDown(To);
+  UsesLeave |= B.takeDown(To);
+}
+
+static bool hasLocals(const MachineFrameInfo &MFI) {
+  return MFI.getMaxCallFrameSize() ||
+         any_of(seq(MFI.getObjectIndexEnd()),
+                [&](int Index) { return !MFI.isDeadObjectIndex(Index); });
+}
+
+/// Registers that are saved where the frame is allocated go first, so that they
+/// can be pushed.
+void Frame::layOut(function_ref<unsigned(MCRegister)> Distance) {
+  sort(Saved, [&](MCRegister A, MCRegister B) {
+    return std::pair(Distance(A), B.id()) < std::pair(Distance(B), A.id());
+  });
+  PaddingFirst = LocalBytes == SlotBytes && !hasLocals(MF.getFrameInfo()) &&
+                 none_of(Saved, Distance);
 }

@@ -13,52 +13,43 @@
 #ifndef FPCHAIN_X86_OPT_FRAME_H
 #define FPCHAIN_X86_OPT_FRAME_H
 
+#include "Opt/PlaceFrame.h"
 #include "X86/Opt/Machine.h"
-#include "llvm/CodeGen/MachineFunction.h"
-#include <optional>
 
 namespace fpchain::x86 {
 
-/// The pieces that are in place at some point of the function.
-struct Pieces {
-  bool Linked = false;
-  bool Allocated = false; ///< implies Linked
-  GprSet Saved = 0;
-
-  /// Whether \p Other has no piece that this lacks.
-  bool includes(Pieces Other) const {
-    return Linked >= Other.Linked && Allocated >= Other.Allocated &&
-           !(Other.Saved & ~Saved);
-  }
-  bool operator!=(Pieces Other) const {
-    return !includes(Other) || !Other.includes(*this);
-  }
-};
-
-struct Frame {
+class Frame final : public opt::Frame {
+public:
   static constexpr int SlotBytes = 8;
 
-  llvm::SmallVector<llvm::MCRegister, 5> Saved;
-  int64_t LocalBytes = 0;
-  /// The locals are one word of padding, and lie above the saved registers.
-  /// Then leave drops them, and the registers can still be popped.
-  bool PaddingFirst = false;
+  Frame(llvm::MachineFunction &MF, const Machine &X86) : MF(MF), X86(X86) {}
+
+  /// Removes the prologue, the epilogues and their unwind information, if they
+  /// are of the plain kind and nothing else moves rbp. Otherwise leaves the
+  /// function as it is, and returns false.
+  bool remove();
+
+  RegisterSet freeRegisters(opt::Flow &Graph, opt::Blocks &Allocated) override;
+  bool isAllocatedBySaves() const override { return !LocalBytes; }
+  void layOut(llvm::function_ref<unsigned(llvm::MCRegister)> Distance) override;
+  void change(llvm::MachineBasicBlock &MBB,
+              llvm::MachineBasicBlock::iterator Before, opt::Pieces From,
+              opt::Pieces To) override;
 
   int64_t bytesBelowRecord() const {
     return SlotBytes * Saved.size() + LocalBytes;
   }
+
+  int64_t LocalBytes = 0;
+  /// The locals are one word of padding, and lie above the saved registers.
+  /// Then leave drops them, and the registers can still be popped.
+  bool PaddingFirst = false;
+  bool UsesLeave = false;
+
+private:
+  llvm::MachineFunction &MF;
+  const Machine &X86;
 };
-
-/// Removes the prologue, the epilogues and their unwind information, if they
-/// are of the plain kind and nothing else moves rbp. Otherwise changes nothing.
-std::optional<Frame> removeFrame(llvm::MachineFunction &MF, const Machine &X86);
-
-/// Inserts the code that takes \p F from one state to another, with exact
-/// unwind information. It changes neither live flags nor a scratch register.
-/// Returns whether it ends the frame with leave.
-bool changeFrame(llvm::MachineBasicBlock &MBB,
-                 llvm::MachineBasicBlock::iterator Before, const Frame &F,
-                 Pieces From, Pieces To, const Machine &X86);
 
 } // namespace fpchain::x86
 

@@ -1,5 +1,17 @@
-#include "X86/Opt/FreeRegisters.h"
-#include "X86/Opt/Needs.h"
+// Frees callee-saved registers on the paths that make no call.
+//
+// A value that lives across one call, however cold, gets a callee-saved
+// register for its whole life, most often from the first instruction on:
+//
+//   mov rbx, rdi                      test rdi, rdi
+//   test rbx, rbx                     jz   done
+//   jz   done               =>        mov  rbx, rdi
+//   call f                            call f
+//
+// On the left rbx must be saved on every path. Outside the region that calls, a
+// scratch register does as well, with a copy on the edges of that region.
+#include "Opt/Needs.h"
+#include "X86/Opt/Frame.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
@@ -9,7 +21,11 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
+using namespace fpchain;
 using namespace fpchain::x86;
+using fpchain::opt::Blocks;
+using fpchain::opt::Edge;
+using fpchain::opt::Flow;
 
 /// A save and a restore, on the paths that stay outside the region.
 static constexpr double SavedInstructions = 2;
@@ -44,12 +60,12 @@ private:
                ? Substitute
                : TRI.getSubReg(Substitute, TRI.getSubRegIndex(Reg, Part));
   }
-  GprSet copyPartner(const MachineInstr &MI) const;
+  RegisterSet copyPartner(const MachineInstr &MI) const;
   MCRegister livePart(const MachineBasicBlock &MBB) const;
 
   SmallVector<Web> findWebs() const;
-  GprSet unfitFor(const MachineInstr &MI) const;
-  GprSet conflictsIn(const MachineBasicBlock &MBB) const;
+  RegisterSet unfitFor(const MachineInstr &MI) const;
+  RegisterSet conflictsIn(const MachineBasicBlock &MBB) const;
   std::optional<double> chooseSubstitute(Web &W);
   void renameLiveIns(MachineBasicBlock &MBB, MCRegister Substitute) const;
   void rename(MachineBasicBlock &MBB, MCRegister Substitute) const;
@@ -62,14 +78,14 @@ private:
   Blocks &Region;
   const Machine &X86;
   MCRegister Reg;
-  GprSet RegSet;
+  RegisterSet RegSet;
 };
 } // namespace
 
-static constexpr GprSet EveryRegister = 0xffff;
+static constexpr RegisterSet EveryRegister = ~RegisterSet(0);
 
 /// The other register, if \p MI copies at least 32 bits to or from ours.
-GprSet Renamer::copyPartner(const MachineInstr &MI) const {
+RegisterSet Renamer::copyPartner(const MachineInstr &MI) const {
   if (!MI.isCopy() || isPart(MI.getOperand(0)) == isPart(MI.getOperand(1)) ||
       !X86.isWide(MI.getOperand(0).getReg()))
     return 0;
@@ -98,7 +114,7 @@ SmallVector<Web> Renamer::findWebs() const {
 }
 
 /// The substitutes that \p MI could not be encoded with.
-GprSet Renamer::unfitFor(const MachineInstr &MI) const {
+RegisterSet Renamer::unfitFor(const MachineInstr &MI) const {
   if (none_of(MI.operands(), [&](auto &MO) { return isPart(MO); }))
     return 0;
   const MCInstrDesc &Desc = MI.getDesc();
@@ -107,7 +123,7 @@ GprSet Renamer::unfitFor(const MachineInstr &MI) const {
       any_of(Desc.implicit_defs(), Overlaps))
     return EveryRegister;
 
-  GprSet Unfit = 0;
+  RegisterSet Unfit = 0;
   for (const MachineOperand &MO : MI.operands()) {
     if (MO.isReg() && (X86.isHighByte(MO.getReg()) || MO.isEarlyClobber()))
       return EveryRegister;
@@ -127,16 +143,16 @@ GprSet Renamer::unfitFor(const MachineInstr &MI) const {
 
 /// Two registers conflict where one is written while the other is live, unless
 /// it is written with a copy of the other.
-GprSet Renamer::conflictsIn(const MachineBasicBlock &MBB) const {
-  GprSet Conflicts = 0, Live = 0;
+RegisterSet Renamer::conflictsIn(const MachineBasicBlock &MBB) const {
+  RegisterSet Conflicts = 0, Live = 0;
   for (const MachineBasicBlock *To : MBB.successors())
     Live |= liveInto(*To, X86);
   for (const MachineInstr &MI : reverse(MBB)) {
     if (MI.isDebugInstr())
       continue;
-    GprSet Written = 0, Ended = 0, Read = 0;
+    RegisterSet Written = 0, Ended = 0, Read = 0;
     for (const MachineOperand &MO : MI.operands()) {
-      GprSet Set = MO.isReg() ? X86.setOf(MO.getReg()) : 0;
+      RegisterSet Set = MO.isReg() ? X86.setOf(MO.getReg()) : 0;
       if (Set && MO.isDef()) {
         Written |= Set;
         Ended |= X86.isWide(MO.getReg()) ? Set : 0;
@@ -161,18 +177,18 @@ GprSet Renamer::conflictsIn(const MachineBasicBlock &MBB) const {
 
 /// Returns how many copies the best substitute would remove.
 std::optional<double> Renamer::chooseSubstitute(Web &W) {
-  GprSet Conflicts = 0;
+  RegisterSet Conflicts = 0;
   SmallDenseMap<unsigned, double> Copies;
   for (const MachineBasicBlock *MBB : W.Members) {
     Conflicts |= conflictsIn(*MBB);
     for (const MachineInstr &MI : *MBB)
-      if (GprSet Partner = copyPartner(MI))
+      if (RegisterSet Partner = copyPartner(MI))
         Copies[Partner] += Graph.frequency(*MBB);
   }
   std::optional<double> Best;
   // Without a copy to remove, leave the argument registers to those with one.
   for (MCRegister Substitute : reverse(X86.Scratch)) {
-    GprSet Set = X86.setOf(Substitute);
+    RegisterSet Set = X86.setOf(Substitute);
     if ((Conflicts & Set) || MF.getRegInfo().isReserved(Substitute) ||
         (Best && Copies.lookup(Set) <= *Best))
       continue;
@@ -267,10 +283,7 @@ bool Renamer::run(double Budget) {
   return true;
 }
 
-GprSet fpchain::x86::freeRegisters(MachineFunction &MF, Flow &Graph,
-                                   Blocks &Region,
-                                   ArrayRef<MCRegister> Candidates,
-                                   const Machine &X86) {
+RegisterSet x86::Frame::freeRegisters(Flow &Graph, Blocks &Region) {
   if (Region.empty() || Region.contains(MF.front()))
     return 0;
   double StaysOutside = 1;
@@ -278,8 +291,8 @@ GprSet fpchain::x86::freeRegisters(MachineFunction &MF, Flow &Graph,
     if (Region.contains(*E.second))
       StaysOutside -= Graph.frequency(E);
 
-  GprSet Freed = 0;
-  for (MCRegister Reg : Candidates)
+  RegisterSet Freed = 0;
+  for (MCRegister Reg : Saved)
     if (Renamer(MF, Graph, Region, Reg, X86)
             .run(SavedInstructions * StaysOutside))
       Freed |= X86.setOf(Reg);

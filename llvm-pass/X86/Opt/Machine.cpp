@@ -10,8 +10,8 @@ using namespace fpchain::x86;
 Machine::Machine(const ISA &Base)
     : ISA(Base), Load(opcodeNamed(TM, "MOV64rm")),
       Store(opcodeNamed(TM, "MOV64mr")), Flags(registerNamed(TM, "EFLAGS")),
-      MRI(*TM.getMCRegisterInfo()), Sets(MRI.getNumRegs()),
-      Wide(MRI.getNumRegs()) {
+      MRI(*TM.getMCRegisterInfo()), Wide(MRI.getNumRegs()) {
+  Sets.resize(MRI.getNumRegs());
   unsigned Count = 0;
   auto Enter = [&](StringRef Name) {
     MCRegister Reg = registerNamed(TM, Name);
@@ -27,8 +27,8 @@ Machine::Machine(const ISA &Base)
   for (StringRef Name : {"RBX", "R12", "R13", "R14", "R15"})
     CalleeSaved.push_back(Enter(Name));
   Rax = Scratch.front();
-  Enter("RBP");
-  Enter("RSP");
+  FramePointer = setOf(Enter("RBP"));
+  StackPointer = setOf(Enter("RSP"));
   for (StringRef Name : {"AH", "BH", "CH", "DH"})
     HighBytes.push_back(registerNamed(TM, Name));
 }

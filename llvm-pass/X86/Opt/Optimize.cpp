@@ -1,105 +1,129 @@
+// The optimizer's passes, and their places among the code generator's.
 #include "X86/Opt/Optimize.h"
-#include "InlineAsm.h"
+#include "Diagnostics.h"
 #include "Policy.h"
-#include "Target.h"
-#include "X86/Opt/PlaceFrame.h"
+#include "X86/Opt/Choose.h"
+#include "X86/Opt/Frame.h"
 #include "X86/Opt/TailCallTargets.h"
 
-#include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/TargetFrameLowering.h"
-#include "llvm/CodeGen/TargetRegisterInfo.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/Function.h"
-#include "llvm/Support/CommandLine.h"
+#include "llvm/PassInfo.h"
+#include "llvm/PassRegistry.h"
+#include "llvm/Support/Debug.h"
 #include "llvm/Target/TargetMachine.h"
+
+#define DEBUG_TYPE "fpchain-x86-optimize"
 
 using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::x86;
 
-static cl::opt<bool>
-    Enabled("fpchain-x86-optimize", cl::Hidden, cl::init(true),
-            cl::desc("Rearrange x86-64 frames for fewer instructions"));
+/// Marks a chosen function, and after layout one whose frame was rearranged.
+/// Unlike a pass's own state, it survives in a MIR file.
+static constexpr StringLiteral ChosenAttribute = "fpchain-rearranged";
 
-static bool hasAny(const Function &F, ArrayRef<Attribute::AttrKind> Kinds) {
-  return any_of(Kinds, [&](auto Kind) { return F.hasFnAttribute(Kind); });
+static bool isChosen(const MachineFunction &MF) {
+  return MF.getFunction().hasFnAttribute(ChosenAttribute);
 }
 
-static bool isWanted(const MachineFunction &MF) {
-  const Function &F = MF.getFunction();
-  return Enabled && framesOf(F) >= Frames::Calls &&
-         MF.getTarget().getOptLevel() != CodeGenOptLevel::None &&
-         !F.hasOptNone() && !F.hasOptSize() &&
-         MF.getSubtarget().getFrameLowering()->hasFP(MF);
-}
+namespace {
+struct LoadTailCallTargets {
+  static constexpr StringLiteral Argument = "fpchain-x86-tail-call-targets",
+                                 Name = "fpchain: load tail calls' targets";
+  static constexpr bool ChangesFlow = false;
+  ISA I;
 
-/// Whether the return address stays put, and the System V ABI's scratch
-/// registers are the function's to use.
-static bool hasPlainConvention(const MachineFunction &MF) {
-  const Function &F = MF.getFunction();
-  return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::GHC},
-                      F.getCallingConv()) &&
-         !guaranteesTailCalls(F.getCallingConv(), MF.getTarget()) &&
-         !F.hasFnAttribute("no_caller_saved_registers");
-}
+  explicit LoadTailCallTargets(const TargetMachine &TM) : I(TM) {}
+  bool run(MachineFunction &MF) const { return loadTailCallTargets(MF, I); }
+};
 
-/// Whether only the function's own instructions look at its frame, and they
-/// show it in their operands.
-static bool hasPrivateFrame(const MachineFunction &MF) {
-  const MachineFrameInfo &MFI = MF.getFrameInfo();
-  return !MFI.isFrameAddressTaken() && !MFI.hasStackMap() &&
-         !MFI.hasPatchPoint() && !MF.getFunction().hasGC() &&
-         !MF.exposesReturnsTwice() && !MF.callsEHReturn() &&
-         !MF.callsUnwindInit() && !MF.hasEHFunclets() &&
-         !MFI.hasFunctionContextIndex() &&
-         !MF.getFunction().hasFnAttribute(BorrowsAttribute) &&
-         !hasAny(MF.getFunction(),
-                 {Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
-                  Attribute::SanitizeMemory, Attribute::SanitizeThread});
-}
+struct ChooseFrames {
+  static constexpr StringLiteral Argument = "fpchain-x86-choose-frames",
+                                 Name = "fpchain: choose frames to rearrange";
+  static constexpr bool ChangesFlow = false;
 
-/// Whether rsp is at a fixed distance from rbp, above a red zone. Hardening
-/// against speculation keeps its state in rsp, where leave would lose it.
-static bool hasPlainStack(const MachineFunction &MF) {
-  const MachineFrameInfo &MFI = MF.getFrameInfo();
-  return !MFI.hasVarSizedObjects() && !MFI.hasOpaqueSPAdjustment() &&
-         !MFI.hasCopyImplyingStackAdjustment() && !MF.shouldSplitStack() &&
-         !MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF) &&
-         !hasAny(MF.getFunction(),
-                 {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
-}
-
-/// At the start of each further section of a function, LLVM describes the whole
-/// frame as it laid it out, whatever has been built on the way there.
-static bool mayBeSplit(const MachineFunction &MF) {
-  static const cl::Option *const Splitter =
-      cl::getRegisteredOptions().lookup("enable-split-machine-functions");
-  const TargetMachine &TM = MF.getTarget();
-  return TM.getBBSectionsType() != BasicBlockSection::None ||
-         TM.Options.EnableMachineFunctionSplitter ||
-         (Splitter && Splitter->getNumOccurrences());
-}
-
-void Optimizer::beforeLayout(MachineFunction &MF) {
-  loadTailCallTargets(MF, I);
-  Chosen = I.Is64Bit && isWanted(MF) && hasPlainConvention(MF) &&
-           hasPrivateFrame(MF) && hasPlainStack(MF) && !mayBeSplit(MF) &&
-           MF.front().pred_empty() &&
-           !MF.getFunction().hasFnAttribute("zero-call-used-regs");
-  if (Chosen) {
-    MF.getFrameInfo().clearSavePoints();
-    MF.getFrameInfo().clearRestorePoints();
-  } else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF)) {
-    undoShrinkWrapping(MF);
+  explicit ChooseFrames(const TargetMachine &) {}
+  static bool run(MachineFunction &MF) {
+    if (chooseFunction(MF))
+      MF.getFunction().addFnAttr(ChosenAttribute);
+    else
+      MF.getFunction().removeFnAttr(ChosenAttribute);
+    return true;
   }
+};
+
+struct PlaceFrames {
+  static constexpr StringLiteral Argument = "fpchain-x86-place-frames",
+                                 Name = "fpchain: rearrange frames";
+  static constexpr bool ChangesFlow = true;
+  Machine X86;
+
+  explicit PlaceFrames(const TargetMachine &TM) : X86(ISA(TM)) {}
+  bool run(MachineFunction &MF) const {
+    if (!isChosen(MF))
+      return false;
+    Frame F(MF, X86);
+    if (!F.remove()) {
+      LLVM_DEBUG(dbgs() << MF.getName() << ": the frame is not plain\n");
+      MF.getFunction().removeFnAttr(ChosenAttribute);
+      return false;
+    }
+    opt::placeFrame(MF, F, framesOf(MF.getFunction()) == Frames::All, X86);
+    if (F.UsesLeave)
+      remark(MF.getFunction(), "Leave",
+             "leave frees the frame and unlinks the record in one instruction");
+    return true;
+  }
+};
+
+/// Runs one of the above, which it makes on first use, on compiled functions.
+template <typename Job> class JobPass : public MachineFunctionPass {
+public:
+  static inline char ID;
+  JobPass() : MachineFunctionPass(ID) {}
+
+  static void enter(PassRegistry &Registry) {
+    static const PassInfo Info(Job::Name, Job::Argument, &ID,
+                               callDefaultCtor<JobPass>, false, false);
+    if (!Registry.getPassInfo(&ID))
+      Registry.registerPass(Info);
+  }
+
+  void getAnalysisUsage(AnalysisUsage &AU) const override {
+    if (!Job::ChangesFlow)
+      AU.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(AU);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    const Function &F = MF.getFunction();
+    if (framesOf(F) == Frames::Off || F.hasFnAttribute(Attribute::Naked))
+      return false;
+    if (!Work)
+      Work.emplace(MF.getTarget());
+    return Work->run(MF);
+  }
+
+private:
+  std::optional<Job> Work;
+};
+} // namespace
+
+void x86::initializeOptimizerPasses(PassRegistry &Registry) {
+  JobPass<LoadTailCallTargets>::enter(Registry);
+  JobPass<ChooseFrames>::enter(Registry);
+  JobPass<PlaceFrames>::enter(Registry);
 }
 
-void Optimizer::afterLayout(MachineFunction &MF) {
-  if (!std::exchange(Chosen, false))
+void x86::addOptimizerPasses(TargetPassConfig &Config) {
+  if (Config.getOptLevel() == CodeGenOptLevel::None)
     return;
-  if (!X86)
-    X86.emplace(I);
-  if (std::optional<Frame> F = removeFrame(MF, *X86))
-    placeFrame(MF, std::move(*F), framesOf(MF.getFunction()) == Frames::All,
-               *X86);
+  Config.insertPass(&ShrinkWrapID, &JobPass<LoadTailCallTargets>::ID);
+  Config.insertPass(&ShrinkWrapID, &JobPass<ChooseFrames>::ID);
+  if (!Config.getTM<TargetMachine>().getTargetTriple().isArch64Bit())
+    return;
+  Config.insertPass(&PrologEpilogCodeInserterID, &JobPass<PlaceFrames>::ID);
 }

@@ -71,11 +71,11 @@ static bool matchEpilogue(MachineBasicBlock &MBB, const Frame &F,
 /// Collects the unwind information, and checks the instructions that stay.
 static bool matchBody(MachineFunction &MF, const Machine &X86,
                       SmallPtrSetImpl<MachineInstr *> &Matched) {
-  GprSet FrameRegister = X86.setOf(X86.FP);
   auto WritesFrameRegister = [&](const MachineOperand &MO) {
     if (MO.isRegMask())
       return MO.clobbersPhysReg(X86.FP);
-    return MO.isReg() && MO.isDef() && X86.setOf(MO.getReg()) == FrameRegister;
+    return MO.isReg() && MO.isDef() &&
+           X86.setOf(MO.getReg()) == X86.FramePointer;
   };
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB) {
@@ -104,11 +104,9 @@ static bool matchBody(MachineFunction &MF, const Machine &X86,
   return true;
 }
 
-std::optional<Frame> fpchain::x86::removeFrame(MachineFunction &MF,
-                                               const Machine &X86) {
+bool Frame::remove() {
   const MachineFrameInfo &MFI = MF.getFrameInfo();
   const MachineRegisterInfo &MRI = MF.getRegInfo();
-  Frame F;
   for (const CalleeSavedInfo &Info : reverse(MFI.getCalleeSavedInfo())) {
     // Swift's parameter attributes put arguments in these registers.
     auto IsArgument = [&](auto LiveIn) {
@@ -116,24 +114,24 @@ std::optional<Frame> fpchain::x86::removeFrame(MachineFunction &MF,
     };
     if (!is_contained(X86.CalleeSaved, Info.getReg()) ||
         MRI.isReserved(Info.getReg()) || any_of(MRI.liveins(), IsArgument))
-      return std::nullopt;
-    F.Saved.push_back(Info.getReg());
+      return false;
+    Saved.push_back(Info.getReg());
   }
-  F.LocalBytes = int64_t(MFI.getStackSize()) -
-                 Frame::SlotBytes * int64_t(F.Saved.size() + 1);
+  LocalBytes =
+      int64_t(MFI.getStackSize()) - SlotBytes * int64_t(Saved.size() + 1);
 
   SmallPtrSet<MachineInstr *, 32> Matched;
-  if (!isInt<31>(F.LocalBytes) || !matchPrologue(MF.front(), F, X86, Matched))
-    return std::nullopt;
+  if (!isInt<31>(LocalBytes) || !matchPrologue(MF.front(), *this, X86, Matched))
+    return false;
   for (MachineBasicBlock &MBB : MF)
-    if (MBB.isReturnBlock() && !matchEpilogue(MBB, F, X86, Matched))
-      return std::nullopt;
+    if (MBB.isReturnBlock() && !matchEpilogue(MBB, *this, X86, Matched))
+      return false;
   if (!matchBody(MF, X86, Matched))
-    return std::nullopt;
+    return false;
 
   for (MachineInstr *MI : Matched)
     MI->eraseFromParent();
-  for (MCRegister Reg : F.Saved)
+  for (MCRegister Reg : Saved)
     MF.front().removeLiveIn(Reg);
-  return F;
+  return true;
 }

@@ -1,5 +1,5 @@
-#include "X86/Opt/Flow.h"
-#include "X86/Opt/MinCut.h"
+#include "Opt/Flow.h"
+#include "Opt/MinCut.h"
 
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
@@ -10,7 +10,7 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
-using namespace fpchain::x86;
+using namespace fpchain::opt;
 
 // Costs are in instructions run for each call of the function.
 /// The bytes of one more copy of the code, however rarely it runs.
@@ -128,6 +128,7 @@ MachineBasicBlock &Flow::blockOn(Edge E) {
   if (EdgeBlocks.contains(*To))
     return *To;
 
+  assert(canTakeCode(E) && "a region ends on an edge that cannot be split");
   double Frequency = frequency(E);
   MachineBasicBlock *New;
   if (endsInIndirectJump(From)) {
@@ -143,6 +144,7 @@ MachineBasicBlock &Flow::blockOn(Edge E) {
     New = From->SplitCriticalEdge(
         To, MachineBasicBlock::SplitCriticalEdgeAnalyses{}, nullptr, nullptr);
   }
+  assert(New && "LLVM went back on canSplitCriticalEdge");
   EdgeBlocks.insert(*New);
   Frequencies.resize(MF.getNumBlockIDs());
   Frequencies[New->getNumber()] = Frequency;

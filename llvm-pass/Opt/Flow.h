@@ -4,14 +4,14 @@
 // that enters or leaves the region of blocks in which it holds. The cheapest
 // region around the blocks that need it is therefore a minimum cut of the flow
 // graph, with each edge weighted by how often it is expected to run.
-#ifndef FPCHAIN_X86_OPT_FLOW_H
-#define FPCHAIN_X86_OPT_FLOW_H
+#ifndef FPCHAIN_OPT_FLOW_H
+#define FPCHAIN_OPT_FLOW_H
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
-namespace fpchain::x86 {
+namespace fpchain::opt {
 
 /// A set of blocks. Blocks that are added to the function later are not in it.
 class Blocks {
@@ -70,6 +70,6 @@ private:
   llvm::DenseSet<Edge> Boundaries;
 };
 
-} // namespace fpchain::x86
+} // namespace fpchain::opt
 
 #endif

@@ -1,27 +1,27 @@
-#include "X86/Opt/Needs.h"
+#include "Opt/Needs.h"
 
 using namespace llvm;
-using namespace fpchain::x86;
+using namespace fpchain::opt;
 
 namespace {
 enum class StackUse {
   None,
-  Access, ///< loads or stores at an offset from rbp
+  Access, ///< loads or stores at an offset from the frame register
   Escape  ///< anything after it may reach the frame by another way
 };
 } // namespace
 
-static StackUse stackUseOf(const MachineInstr &MI, const Machine &X86) {
+static StackUse stackUseOf(const MachineInstr &MI, const Registers &Regs) {
   // Assembly may push or call without saying so.
   if (MI.isInlineAsm())
     return StackUse::Escape;
   StackUse Use = StackUse::None;
   for (const MachineOperand &MO : MI.operands()) {
-    GprSet Reg = MO.isReg() ? X86.setOf(MO.getReg()) : 0;
-    // What is stored through rsp is an argument for a later call.
-    if (Reg == X86.setOf(X86.SP) && !(MI.isCall() && MO.isImplicit()))
+    RegisterSet Reg = MO.isReg() ? Regs.setOf(MO.getReg()) : 0;
+    // What is stored through sp is an argument for a later call.
+    if (Reg == Regs.StackPointer && !(MI.isCall() && MO.isImplicit()))
       return StackUse::Escape;
-    if (Reg != X86.setOf(X86.FP))
+    if (Reg != Regs.FramePointer)
       continue;
     if (!MI.mayLoadOrStore())
       return StackUse::Escape;
@@ -30,20 +30,19 @@ static StackUse stackUseOf(const MachineInstr &MI, const Machine &X86) {
   return Use;
 }
 
-Blocks fpchain::x86::needAllocation(const MachineFunction &MF,
-                                    const Flow &Graph, const Machine &X86) {
+Blocks fpchain::opt::needAllocation(const MachineFunction &MF,
+                                    const Flow &Graph, const Registers &Regs) {
   Blocks Calls, UseLocals, Escapes, UseMemory;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB) {
-      // A return or tail call runs after the epilogue, and reads no local: see
-      // TailCallTargets.h.
+      // A return or tail call runs after the epilogue, and must read no local.
       if (MI.isDebugInstr() || MI.isReturn())
         continue;
       if (MI.isCall())
         Calls.insert(MBB);
       if (MI.isCall() || MI.mayLoadOrStore() || MI.hasUnmodeledSideEffects())
         UseMemory.insert(MBB);
-      StackUse Use = stackUseOf(MI, X86);
+      StackUse Use = stackUseOf(MI, Regs);
       if (Use != StackUse::None)
         UseLocals.insert(MBB);
       if (Use == StackUse::Escape)
@@ -58,26 +57,26 @@ Blocks fpchain::x86::needAllocation(const MachineFunction &MF,
   return Calls;
 }
 
-GprSet fpchain::x86::liveInto(const MachineBasicBlock &MBB,
-                              const Machine &X86) {
-  GprSet Live = 0;
+RegisterSet fpchain::opt::liveInto(const MachineBasicBlock &MBB,
+                                   const Registers &Regs) {
+  RegisterSet Live = 0;
   for (const auto &LiveIn : MBB.liveins())
-    Live |= X86.setOf(LiveIn.PhysReg);
+    Live |= Regs.setOf(LiveIn.PhysReg);
   return Live;
 }
 
-GprSet fpchain::x86::registersBusyIn(const MachineBasicBlock &MBB,
-                                     const Machine &X86) {
-  GprSet Busy = liveInto(MBB, X86);
+RegisterSet fpchain::opt::registersBusyIn(const MachineBasicBlock &MBB,
+                                          const Registers &Regs) {
+  RegisterSet Busy = liveInto(MBB, Regs);
   for (const MachineInstr &MI : MBB) {
     if (MI.isDebugInstr() || MI.isReturn())
       continue;
     for (const MachineOperand &MO : MI.operands()) {
       if (MO.isReg())
-        Busy |= X86.setOf(MO.getReg());
+        Busy |= Regs.setOf(MO.getReg());
       else if (MO.isRegMask())
-        for (MCRegister Reg : X86.CalleeSaved)
-          Busy |= MO.clobbersPhysReg(Reg) ? X86.setOf(Reg) : 0;
+        for (MCRegister Reg : Regs.CalleeSaved)
+          Busy |= MO.clobbersPhysReg(Reg) ? Regs.setOf(Reg) : 0;
     }
   }
   return Busy;

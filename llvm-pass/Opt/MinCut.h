@@ -1,12 +1,12 @@
 // A minimum cut of an undirected graph, by shortest augmenting paths.
-#ifndef FPCHAIN_X86_OPT_MINCUT_H
-#define FPCHAIN_X86_OPT_MINCUT_H
+#ifndef FPCHAIN_OPT_MINCUT_H
+#define FPCHAIN_OPT_MINCUT_H
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SmallVector.h"
 #include <optional>
 
-namespace fpchain::x86 {
+namespace fpchain::opt {
 
 class MinCut {
 public:
@@ -15,6 +15,7 @@ public:
   explicit MinCut(unsigned Nodes) : FirstArc(Nodes, None) {}
 
   void connect(unsigned A, unsigned B, int64_t Weight) {
+    assert(Weight >= 0 && Weight <= Uncuttable);
     for (auto [From, To] : {std::pair(A, B), std::pair(B, A)}) {
       Arcs.push_back({To, FirstArc[From], Weight});
       FirstArc[From] = Arcs.size() - 1;
@@ -68,6 +69,6 @@ private:
   llvm::SmallVector<Arc, 64> Arcs;
 };
 
-} // namespace fpchain::x86
+} // namespace fpchain::opt
 
 #endif

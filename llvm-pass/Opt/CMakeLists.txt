@@ -1,0 +1,4 @@
+target_sources(fpchain-passes PRIVATE
+  Flow.cpp
+  Needs.cpp
+  PlaceFrame.cpp)

@@ -1,0 +1,92 @@
+#include "X86/Opt/Choose.h"
+#include "InlineAsm.h"
+#include "Policy.h"
+#include "Target.h"
+
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Function.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+using namespace fpchain;
+
+static cl::opt<bool>
+    Enabled("fpchain-x86-optimize", cl::Hidden, cl::init(true),
+            cl::desc("Rearrange x86-64 frames for fewer instructions"));
+
+static bool hasAny(const Function &F, ArrayRef<Attribute::AttrKind> Kinds) {
+  return any_of(Kinds, [&](auto Kind) { return F.hasFnAttribute(Kind); });
+}
+
+static bool isWanted(const MachineFunction &MF) {
+  const Function &F = MF.getFunction();
+  return Enabled && framesOf(F) >= Frames::Calls && !F.hasOptNone() &&
+         !F.hasOptSize() && MF.getSubtarget().getFrameLowering()->hasFP(MF);
+}
+
+/// Whether the return address stays put, and the System V ABI's scratch
+/// registers are the function's to use.
+static bool hasPlainConvention(const MachineFunction &MF) {
+  const Function &F = MF.getFunction();
+  return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::GHC},
+                      F.getCallingConv()) &&
+         !guaranteesTailCalls(F.getCallingConv(), MF.getTarget()) &&
+         !F.hasFnAttribute("no_caller_saved_registers");
+}
+
+/// Whether only the function's own instructions look at its frame, and they
+/// show it in their operands.
+static bool hasPrivateFrame(const MachineFunction &MF) {
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return !MFI.isFrameAddressTaken() && !MFI.hasStackMap() &&
+         !MFI.hasPatchPoint() && !MF.getFunction().hasGC() &&
+         !MF.exposesReturnsTwice() && !MF.callsEHReturn() &&
+         !MF.callsUnwindInit() && !MF.hasEHFunclets() &&
+         !MFI.hasFunctionContextIndex() &&
+         !MF.getFunction().hasFnAttribute(BorrowsAttribute) &&
+         !hasAny(MF.getFunction(),
+                 {Attribute::SanitizeAddress, Attribute::SanitizeHWAddress,
+                  Attribute::SanitizeMemory, Attribute::SanitizeThread});
+}
+
+/// Whether rsp is at a fixed distance from rbp, above a red zone. Hardening
+/// against speculation keeps its state in rsp, where leave would lose it.
+static bool hasPlainStack(const MachineFunction &MF) {
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return !MFI.hasVarSizedObjects() && !MFI.hasOpaqueSPAdjustment() &&
+         !MFI.hasCopyImplyingStackAdjustment() && !MF.shouldSplitStack() &&
+         !MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF) &&
+         !hasAny(MF.getFunction(),
+                 {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
+}
+
+/// At the start of each further section of a function, LLVM describes the whole
+/// frame as it laid it out, whatever has been built on the way there.
+static bool mayBeSplit(const MachineFunction &MF) {
+  static const cl::Option *const Splitter =
+      cl::getRegisteredOptions().lookup("enable-split-machine-functions");
+  const TargetMachine &TM = MF.getTarget();
+  return TM.getBBSectionsType() != BasicBlockSection::None ||
+         TM.Options.EnableMachineFunctionSplitter ||
+         (Splitter && Splitter->getNumOccurrences());
+}
+
+bool x86::chooseFunction(MachineFunction &MF) {
+  bool Chosen = MF.getTarget().getTargetTriple().isArch64Bit() &&
+                isWanted(MF) && hasPlainConvention(MF) && hasPrivateFrame(MF) &&
+                hasPlainStack(MF) && !mayBeSplit(MF) &&
+                MF.front().pred_empty() &&
+                !MF.getFunction().hasFnAttribute("zero-call-used-regs");
+  if (Chosen) {
+    MF.getFrameInfo().clearSavePoints();
+    MF.getFrameInfo().clearRestorePoints();
+  } else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF)) {
+    undoShrinkWrapping(MF);
+  }
+  return Chosen;
+}
