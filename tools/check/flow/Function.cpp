@@ -54,15 +54,14 @@ uint64_t skipFiller(const Image &Binary, Lifter &Code, Range In,
 
 static Analysis analyzeAsGiven(const Surroundings &World,
                                const Region &Function, Lifter &Code) {
-  Explorer Paths(World, Function, Code);
-  Analysis Best = Paths.explore(CalleePops::Nothing);
+  Graph G(World, Function, Code);
+  Analysis Best = explore(G, CalleePops::Nothing);
   // Some conventions have the callee pop arguments, and a call does not show
   // which it uses. That matters only if the stack does not balance otherwise.
   for (CalleePops Model : {CalleePops::WhatIsPutBack, CalleePops::Anything}) {
     if (!Best.IsUnbalanced || Best.verdict() < Verdict::Undecided)
       break;
-    if (Analysis Other = Paths.explore(Model);
-        Other.verdict() < Best.verdict()) {
+    if (Analysis Other = explore(G, Model); Other.verdict() < Best.verdict()) {
       Best = std::move(Other);
       Best.IsUnbalanced = true;
     }

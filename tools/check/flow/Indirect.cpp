@@ -1,56 +1,69 @@
-// Jump tables, computed goto, and code that nothing is seen to reach.
-#include "check/flow/Explorer.h"
+#include "check/flow/Edges.h"
 
 using namespace llvm;
 
 namespace fpchain::check {
 
-uint64_t Explorer::pcFrom(NodeId N, uint64_t Target) const {
-  const Instruction &I = Nodes[N].Inst;
+uint64_t IndirectJumps::pcFrom(NodeId N, uint64_t Target) const {
+  const Instruction &I = G[N].Inst;
   Target = Arch.wrap(Target);
   return I.Exchanges ? Target : Arch.addressOf(Target) | (I.Pc & Arch.ModeBit);
 }
 
-void Explorer::jumpIndirect(NodeId N, State &S, Value To) {
-  const Instruction I = Nodes[N].Inst;
-  if (To.Is == Value::SpentLink && Nodes[N].In->Known != Region::Sized)
-    return disproveReturn(To.Base);
+void IndirectJumps::jump(NodeId N, State &S, Value To) {
+  const Instruction I = G[N].Inst;
+  if (To.Is == Value::SpentLink && G[N].In->Known != Region::Sized)
+    return G.disproveReturn(To.Base);
   // Before ARM had blx, a call was `mov lr, pc` and a jump.
   if (Value Link = M.returnAddress(S);
       !Arch.callsPush() && Link.Is == Value::Address &&
       Arch.addressOf(Link.Offset) == Arch.addressOf(I.nextPc()))
-    return call(N, S, To);
+    return Callees.call(N, S, To);
   if (To.Is == Value::Address)
-    return jump(N, S, pcFrom(N, To.Offset));
-  if (isReturn(N) || To.Is == Value::ReturnAddress ||
+    return Direct.jump(N, S, pcFrom(N, To.Offset));
+  if (G.isReturn(N) || To.Is == Value::ReturnAddress ||
       S.Regs[M.FP].Is == Value::Reloaded)
-    return leave(N, S, To);
+    return Judge.leave(N, S, To);
 
   // A join can lose the table's address, but not change the table.
   if (To.Is == Value::Entry || (To.Is == Value::Element && To.Shift))
-    P.TableOfJump[N] = To;
-  if (auto Found = P.TableOfJump.find(N); Found != P.TableOfJump.end()) {
+    TableOfJump[N] = To;
+  if (auto Found = TableOfJump.find(N); Found != TableOfJump.end()) {
     Dispatch Cases = {S, N, Found->second};
     bool IsBounded = Cases.Target.Count;
     while (takeCase(Cases) && (IsBounded || !Cases.Taken))
       ;
     if (Cases.Taken && !IsBounded)
-      P.Dispatches.push_back(Cases);
+      Dispatches.push_back(Cases);
     if (Cases.Taken)
       return;
-    P.TableOfJump.erase(N);
+    TableOfJump.erase(N);
   }
 
-  if (!hasFrame(S) || S.Regs[M.SP].origin() == Origin::Elsewhere)
-    leave(N, S, To);
+  if (!M.hasFrame(S) || S.Regs[M.SP].origin() == Origin::Elsewhere)
+    Judge.leave(N, S, To);
   else
-    P.JumpIsExplained.try_emplace(N, S.isLost() || S.IsSupposed);
-  P.Result.IsUnbalanced |= S.isLost();
-  P.UnknownJumps.push_back({S, N});
+    JumpIsExplained.try_emplace(N, S.isLost() || S.IsSupposed);
+  Judge.Result.IsUnbalanced |= S.isLost();
+  UnknownJumps.push_back({S, N});
+}
+
+bool IndirectJumps::resume() {
+  if (!Dispatches.empty()) {
+    if (!takeCase(Dispatches.back()))
+      Dispatches.pop_back();
+    return true;
+  }
+  if (UnknownJumps.empty())
+    return false;
+  Position Jump = std::move(UnknownJumps.back());
+  UnknownJumps.pop_back();
+  jumpToLabels(Jump);
+  return true;
 }
 
 /// Follows the next entry of a table. Returns whether there may be more.
-bool Explorer::takeCase(Dispatch &D) {
+bool IndirectJumps::takeCase(Dispatch &D) {
   const Value &V = D.Target;
   if (V.Count && D.NextCase == V.Count)
     return false;
@@ -71,22 +84,22 @@ bool Explorer::takeCase(Dispatch &D) {
   }
 
   uint64_t Pc = pcFrom(D.From, Target), Address = Arch.addressOf(Pc);
-  const Region *From = Nodes[D.From].In;
+  const Region *From = G[D.From].In;
   const Region *In =
       From->contains(Address) ? From : World.Map.regionAt(Address);
-  bool IsInside = In && isOwn(In) && Address != Function.Begin;
+  bool IsInside = In && Judge.isOwn(In) && Address != Function.Begin;
   // Compilers point the cases that cannot happen at the function's end.
   bool IsImpossible = !IsInside && Address == From->End;
   bool IsCold = !IsInside && !IsImpossible && In && In->IsFragment;
   if (V.Is == Value::Element && !V.Count && IsInside) {
     // With no bound, only a row of branches is known to be a table.
-    const Instruction &Case = Nodes[nodeAt(Pc, In)].Inst;
+    const Instruction &Case = G[G.nodeAt(Pc, In)].Inst;
     if (Case.Control != Flow::Jump || Case.When != Condition::Always)
       return false;
   }
   if (!IsInside && !IsImpossible && !IsCold) {
     // The case has a function to itself, or is a cold part that seems one.
-    P.Result.Does.MayReturn |= V.Count && !hasFrame(D.S);
+    Judge.Result.Does.MayReturn |= V.Count && !M.hasFrame(D.S);
     return V.Count;
   }
   if (IsInside && Address >= Entry.Begin && From->contains(Entry.Begin)) {
@@ -99,30 +112,30 @@ bool Explorer::takeCase(Dispatch &D) {
   if (IsInside || (IsCold && (V.Count || In->Begin == Address))) {
     if (guessEdge(D.From, D.S, Pc)) {
       D.Taken = true;
-      NodeId &Jump = P.JumpOfCase.try_emplace(Address, D.From).first->second;
+      NodeId &Jump = JumpOfCase.try_emplace(Address, D.From).first->second;
       Jump = Jump == D.From ? Jump : NoNode;
     } else if (!V.Count) {
       return false;
     }
   }
   if (From->contains(Entry.Begin))
-    noteData(Entry);
+    P.noteData(Entry);
   return true;
 }
 
-bool Explorer::splitsInstruction(uint64_t Address, const Region *In) {
+bool IndirectJumps::splitsInstruction(uint64_t Address, const Region *In) {
   if (Arch.InstructionAlignment > 1) {
-    NodeId Before = seenNodeAt(Address - 2);
-    return Before != NoNode && Nodes[Before].Inst.Size > 2;
+    NodeId Before = P.seenNodeAt(Address - 2);
+    return Before != NoNode && G[Before].Inst.Size > 2;
   }
   // x86 code seldom has data in it, so it can be read on from the last
   // instruction that is known.
   uint64_t At = Address;
-  while (At > In->Begin && !NodeOfPc.contains(At))
+  while (At > In->Begin && G.find(At) == NoNode)
     --At;
   while (At < Address) {
-    const Instruction &I = Nodes[nodeAt(At, In)].Inst;
-    if (I.Control == Flow::Invalid || isData(At))
+    const Instruction &I = G[G.nodeAt(At, In)].Inst;
+    if (I.Control == Flow::Invalid || G.isData(At))
       return false;
     At += I.Size;
   }
@@ -130,141 +143,85 @@ bool Explorer::splitsInstruction(uint64_t Address, const Region *In) {
 }
 
 /// Takes an edge that may not be real, unless what is known rules it out.
-bool Explorer::guessEdge(NodeId From, const State &S, uint64_t Pc) {
+bool IndirectJumps::guessEdge(NodeId From, const State &S, uint64_t Pc) {
   uint64_t Address = Arch.addressOf(Pc);
-  const Region *In = Nodes[From].In;
+  const Region *In = G[From].In;
   if (!In->contains(Address))
     In = World.Map.regionAt(Address);
-  if (!In || isData(Address) || (Pc ^ Nodes[From].Inst.Pc) & Arch.ModeBit ||
-      (seenNodeAt(Address) == NoNode && splitsInstruction(Address, In)))
+  if (!In || G.isData(Address) || (Pc ^ G[From].Inst.Pc) & Arch.ModeBit ||
+      (P.seenNodeAt(Address) == NoNode && splitsInstruction(Address, In)))
     return false;
-  NodeId N = nodeAt(Pc, In);
-  if ((contradicts(N, S) && P.Visits[N].AfterCall == NoNode) ||
-      DisprovedCases.contains({From, N}))
+  NodeId N = G.nodeAt(Pc, In);
+  if ((P.contradicts(N, S) && P.visit(N).AfterCall == NoNode) ||
+      G.isDisproved(From, N))
     return false;
-  if (!P.Visits[N].Seen && P.Visits[N].FirstArrival == None && !S.IsSupposed)
-    P.Visits[N].CaseOf = From;
-  enter(In, From, S, Address == In->Begin);
-  reach(N, S);
+  if (!P.visit(N).Seen && P.visit(N).FirstArrival == Paths::NoArrival &&
+      !S.IsSupposed)
+    P.visit(N).CaseOf = From;
+  Judge.enter(In, From, S, Address == In->Begin);
+  P.reach(N, S);
   return true;
 }
 
 /// A jump with no known table goes to any label whose address is taken.
-void Explorer::jumpToLabels(const Departure &Jump) {
-  bool HasFrame = hasFrame(Jump.S);
+void IndirectJumps::jumpToLabels(const Position &Jump) {
+  bool HasFrame = M.hasFrame(Jump.S);
   // After an epilogue this is a tail call. The labels then have other uses,
-  // such
-  // as OCaml's handlers and its table of return addresses.
-  if (!HasFrame && (P.Result.LinksRecord || (P.Body && hasFrame(*P.Body))))
+  // such as OCaml's handlers and its table of return addresses.
+  if (!HasFrame &&
+      (Judge.Result.LinksRecord || (Judge.Body && M.hasFrame(*Judge.Body))))
     return;
   if (!Jump.S.isLost())
-    P.Body = Jump.S;
-  std::vector<uint64_t> Labels(P.Labels.begin(), P.Labels.end());
+    Judge.Body = Jump.S;
+  std::vector<uint64_t> Labels(TakenLabels.begin(), TakenLabels.end());
   auto AddPointersInto = [&](const Region &R) {
     for (auto I = lower_bound(Binary.CodePointers, R.Begin);
          I != Binary.CodePointers.end() && *I < R.End; ++I)
       Labels.push_back(*I);
   };
   AddPointersInto(Function);
-  for (const Part &Other : P.Parts)
+  for (const Judgment::Part &Other : Judge.parts())
     if (Other.Code->IsFragment)
       AddPointersInto(*Other.Code);
   sort(Labels);
 
   for (uint64_t Label : Labels) {
     uint64_t Address = Arch.addressOf(Label);
-    bool IsSeen = seenNodeAt(Address) != NoNode;
+    bool IsSeen = P.seenNodeAt(Address) != NoNode;
     // Where no size is known, a pointer may as well be to the next function.
     bool MayBeFunction = Function.Known != Region::Sized && !IsSeen;
     if (Address == Function.Begin || (!HasFrame && (IsSeen || MayBeFunction)) ||
         (MayBeFunction && Function.IsGuess))
       continue;
-    if (!guessEdge(Jump.From, Jump.S,
-                   Address | (Nodes[Jump.From].Inst.Pc & Arch.ModeBit)))
+    if (!guessEdge(Jump.Node, Jump.S,
+                   Address | (G[Jump.Node].Inst.Pc & Arch.ModeBit)))
       continue;
     // The cases of a switch are no evidence of a computed goto.
-    auto Case = P.JumpOfCase.find(Address);
-    P.HasLabels = true;
-    if (HasFrame && (Case == P.JumpOfCase.end() || Case->second == NoNode))
-      P.JumpIsExplained[Jump.From] = true;
+    auto Case = JumpOfCase.find(Address);
+    HasLabels = true;
+    if (HasFrame && (Case == JumpOfCase.end() || Case->second == NoNode))
+      JumpIsExplained[Jump.Node] = true;
   }
 }
 
-void Explorer::judgeUnknownJumps() {
+void IndirectJumps::judgeUnknownJumps() {
   bool CouldStay =
-      P.HasUnreachedCode || P.HasLabels || Function.Known != Region::Sized;
+      Judge.HasUnreachedCode || HasLabels || Function.Known != Region::Sized;
   std::string Name = M.Layout.register_name;
-  for (auto [N, IsExplained] : P.JumpIsExplained) {
+  for (auto [N, IsExplained] : JumpIsExplained) {
     if (IsExplained)
       continue;
-    P.Result.Does.MayReturn = true;
-    if (P.Visits[N].FP.isCallerFrame() && !P.Result.LinksRecord)
+    Judge.Result.Does.MayReturn = true;
+    if (P.visit(N).FP.isCallerFrame() && !Judge.Result.LinksRecord)
       continue; // Wherever it goes, it brings the caller's value.
-    if (CouldStay || P.Visits[N].FP.isCallerFrame())
-      addFinding({Problem::UnknownJump, Nodes[N].Inst.Pc,
-                  "the targets of this jump were not found"});
+    if (CouldStay || P.visit(N).FP.isCallerFrame())
+      Judge.addFinding({Problem::UnknownJump, G[N].Inst.Pc,
+                        "the targets of this jump were not found"});
     else
-      addFinding({Problem::NotRestored, Nodes[N].Inst.Pc,
-                  "it jumps to another function while " + Name +
-                      " still points at its own record"});
+      Judge.addFinding({Problem::NotRestored, G[N].Inst.Pc,
+                        "it jumps to another function while " + Name +
+                            " still points at its own record"});
   }
-}
-
-bool Explorer::takeOtherEntry() {
-  while (P.NextEntry < Function.OtherEntries.size()) {
-    uint64_t Pc = Function.OtherEntries[P.NextEntry++];
-    if (seenNodeAt(Arch.addressOf(Pc)) == NoNode) {
-      reach(nodeAt(Pc, &Function), M.entryState());
-      return true;
-    }
-  }
-  return false;
-}
-
-/// Finds the next code in R that no path has reached: it is dead, or it is
-/// entered in a way that does not show, as by __builtin_longjmp or a signal
-/// that throws. It must be sound in the frame that the function's body has.
-bool Explorer::supposeUnreached(const Region &R) {
-  if (R.Known != Region::Sized)
-    return false;
-  uint64_t &At = P.SearchedUpTo.try_emplace(&R, R.Begin).first->second;
-  for (uint64_t Pc = R.Pc; At < R.End;) {
-    if (NodeId N = seenNodeAt(At); N != NoNode) {
-      Pc = Nodes[N].Inst.Pc;
-      At += Nodes[N].Inst.Size;
-      continue;
-    }
-    if (Literals.contains(At)) {
-      At += Arch.InstructionAlignment;
-      continue;
-    }
-    uint64_t Start = skipFiller(Binary, Code, {At, R.End}, Pc);
-    if (uint64_t Next = Start == R.End ? Start : Arch.addressOf(Start);
-        Next != At) {
-      At = Next;
-      continue;
-    }
-    NodeId N = nodeAt(Start, &R);
-    const Instruction &I = Nodes[N].Inst;
-    At = addressOf(N) + I.Size;
-    bool Rejoins = I.Control == Flow::Jump && I.When == Condition::Always &&
-                   I.Via == NoReg && R.contains(Arch.addressOf(I.Target));
-    if (I.Control == Flow::Trap || Rejoins)
-      continue;
-
-    State S = P.Body ? *P.Body : M.entryState();
-    for (Reg Other = 0; Other < NumRegs; ++Other)
-      if (Other != M.FP && S.Regs[Other].Is != Value::ReturnAddress)
-        S.Regs[Other] = Value();
-    S.rebase(M.SP, baseBefore(N, Origin::OwnStack));
-    S.Assumed = Condition::Always;
-    S.Compared = NoReg;
-    S.IsSupposed = P.HasUnreachedCode = true;
-    P.SupposedAt = Start;
-    reach(N, S);
-    return true;
-  }
-  return false;
 }
 
 } // namespace fpchain::check

@@ -39,6 +39,19 @@ Value Machine::returnAddress(const State &S) const {
                           : S.Regs[Arch.LinkRegister];
 }
 
+bool Machine::hasFrame(const State &S) const {
+  const Value &Top = S.Regs[SP], &Frame = S.Regs[FP];
+  if (Frame.Is == Value::Reloaded)
+    return false;
+  if (!S.isLost() && !Frame.isCallerFrame())
+    return true;
+  Value::Kind Link = returnAddress(S).Is;
+  if (Top.Base != EntryBase)
+    return Top.origin() == Origin::OwnStack && Link != Value::Reloaded &&
+           Link != Value::ReturnAddress;
+  return Top.Offset < 0 && Link != Value::ReturnAddress;
+}
+
 Value Machine::constant(int64_t N, bool IsAddress) const {
   if (IsAddress ||
       (Binary.HasFixedAddress && N && Binary.sectionAt(Arch.wrap(N))))

@@ -42,6 +42,8 @@ public:
   Value read(const State &, Reg) const;
   /// Where a return or a tail call would find the return address.
   Value returnAddress(const State &) const;
+  /// Whether the state is unlike that in which a function is entered.
+  bool hasFrame(const State &) const;
 
   const Table &table(const Value &Entry) const { return Tables[Entry.Base]; }
   bool startsTable(uint64_t Address) const;
