@@ -11,7 +11,8 @@ add_library(fpchain-check OBJECT
   targets/arm/ARM.cpp targets/arm/Lifter.cpp
   targets/x86/X86.cpp targets/x86/Lifter.cpp)
 target_include_directories(fpchain-check PUBLIC ..)
-target_link_libraries(fpchain-check PUBLIC fpchain-llvm-headers)
+target_link_libraries(fpchain-check PUBLIC fpchain-llvm-headers fpchain-formats
+  fpchain-targets)
 
 target_sources(fpchain PRIVATE Check.cpp)
 target_link_libraries(fpchain PRIVATE fpchain-check)

@@ -27,9 +27,9 @@ LibraryFinder::LibraryFinder(const Target &Arch, const LoadedFile &Program,
   // ld.so.cache is an index of the folders that this file lists.
   readConfiguration("/etc/ld.so.conf", 0);
   for (const std::string &Folder :
-       {"/lib/" + Arch.Multiarch.str(), "/usr/lib/" + Arch.Multiarch.str(),
+       {"/lib/" + std::string(Arch.Row.Multiarch), "/usr/lib/" + std::string(Arch.Row.Multiarch),
         std::string("/lib64"), std::string("/usr/lib64"), std::string("/lib"),
-        std::string("/usr/lib"), "/usr/" + Arch.CrossPrefix.str() + "/lib"})
+        std::string("/usr/lib"), "/usr/" + std::string(Arch.Row.Triple) + "/lib"})
     SystemFolders.push_back(this->Sysroot + Folder);
 }
 
@@ -71,7 +71,7 @@ std::string LibraryFinder::expand(StringRef Path,
     if (Path.consume_front("$ORIGIN") || Path.consume_front("${ORIGIN}")) {
       Expanded += Origin.empty() ? "." : Origin.str();
     } else if (Path.consume_front("$LIB") || Path.consume_front("${LIB}")) {
-      Expanded += "lib/" + Arch.Multiarch.str();
+      Expanded += "lib/" + std::string(Arch.Row.Multiarch);
     } else {
       Expanded += Path.front();
       Path = Path.drop_front();

@@ -34,8 +34,6 @@ template <class ELFT> Error ElfReader<ELFT>::readSegments() {
                  bool(Segment.p_flags & PF_W)};
     if (Segment.p_type == PT_LOAD)
       Result.Sections.push_back(S);
-    else if (Segment.p_type == PT_NOTE)
-      findCodeTable(Segment);
     else if (Segment.p_type == PT_GNU_EH_FRAME)
       FrameTableHeader = S.Address;
     else if (Segment.p_type == PT_ARM_EXIDX && Result.Arch->ModeBit)
@@ -45,27 +43,13 @@ template <class ELFT> Error ElfReader<ELFT>::readSegments() {
     return createStringError("it has neither sections nor segments");
   if (Error E = sortSections())
     return E;
+  if (formats::Elf File;
+      !HasSections && File.openFile(Elf.base(), Elf.getBufSize()))
+    CodeTables = {formats::CodeTable::of(File)};
   if (FrameTableHeader)
     Result.CallFrameTables = {findCallFrameTable(Result, FrameTableHeader)};
   Result.EntryPc = Elf.getHeader().e_entry;
   return Error::success();
-}
-
-template <class ELFT>
-void ElfReader<ELFT>::findCodeTable(const typename ELFT::Phdr &Notes) {
-  Error Damage = Error::success();
-  for (const auto &Note : Elf.notes(Notes, Damage)) {
-    ArrayRef<uint8_t> Bytes = Note.getDesc(4);
-    fpchain_note Bounds;
-    if (Note.getName() != FPCHAIN_NOTE_NAME ||
-        Note.getType() != FPCHAIN_ABI_VERSION || Bytes.size() != sizeof Bounds)
-      continue;
-    std::memcpy(&Bounds, Bytes.data(), sizeof Bounds);
-    uint64_t At = Notes.p_vaddr + (Bytes.data() - Elf.base() - Notes.p_offset);
-    CodeTables = {
-        {At + Bounds.begin, At + offsetof(fpchain_note, end) + Bounds.end}};
-  }
-  consumeError(std::move(Damage));
 }
 
 template <class ELFT> Error ElfReader<ELFT>::readDynamic() {

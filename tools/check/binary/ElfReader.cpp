@@ -148,7 +148,7 @@ template <class ELFT> Error ElfReader<ELFT>::readSections() {
       S.Holds = IsPlt && !Result.IsRelocatable ? Section::Stubs : Section::Code;
     }
     if (S.Name == FPCHAIN_CODE_SECTION)
-      CodeTables.push_back({S.Address, S.end()});
+      CodeTables.emplace_back(formats::Bytes::of(S.Bytes.data(), S.Bytes.size(), S.Address));
     if (S.Name == ".eh_frame")
       Result.CallFrameTables.push_back({S.Address, S.end()});
     if (Header.sh_type == SHT_ARM_EXIDX && Elf.getHeader().e_machine == EM_ARM)
@@ -255,18 +255,12 @@ template <class ELFT> void ElfReader<ELFT>::addMappingSymbols() {
 }
 
 template <class ELFT> void ElfReader<ELFT>::readPromises() {
-  for (Range Table : CodeTables) {
-    uint64_t At = Table.Begin;
-    for (const fpchain_code &Entry : array<fpchain_code>(At, Table.End - At)) {
-      uint64_t Start = Result.Arch->wrap(At + Entry.start);
-      At += sizeof Entry;
-      if (Entry.version == FPCHAIN_ABI_VERSION && Result.isCode(Start))
-        Result.Promises.push_back({{Start, Start + Entry.size},
-                                   Entry.frames,
-                                   Entry.layout,
-                                   Entry.flags});
-    }
-  }
+  for (const formats::CodeTable &Table : CodeTables)
+    for (formats::CodeEntry Entry : Table)
+      if (uint64_t Start = Result.Arch->wrap(Entry.Code.Begin);
+          Entry.isKnown() && Result.isCode(Start))
+        Result.Promises.push_back({{Start, Start + Entry.Code.size()},
+                                   Entry.Frames, Entry.Layout, Entry.Flags});
   sort(Result.Promises, [](const Promise &A, const Promise &B) {
     return A.Code.Begin < B.Code.Begin;
   });

@@ -5,6 +5,7 @@
 #define FPCHAIN_TOOLS_CHECK_BINARY_ELFREADER_H
 
 #include "check/binary/Image.h"
+#include "formats/CodeTable.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"
@@ -40,7 +41,6 @@ private:
   void addDebugSymbols(llvm::StringRef DebugFile);
   void addMappingSymbols();
   void readPromises();
-  void findCodeTable(const typename ELFT::Phdr &Notes);
   void findCodePointers();
 
   llvm::Error readDynamic();
@@ -66,7 +66,7 @@ private:
   const ElfFile &Elf;
   Image Result;
   llvm::ArrayRef<Shdr> Headers;
-  std::vector<Range> CodeTables;
+  std::vector<formats::CodeTable> CodeTables;
   std::vector<uint64_t> Addresses;   ///< By section index.
   std::map<uint64_t, char> Mappings; ///< The letters of $a, $t, $x and $d.
 };

@@ -1,19 +1,21 @@
 #include "check/targets/Target.h"
 
-#include "llvm/BinaryFormat/ELF.h"
-#include "llvm/Support/MathExtras.h"
-
-using namespace llvm;
-
 namespace fpchain::check {
 
+Target::Target(const targets::Architecture &Row)
+    : Row(Row), Name(Row.Name), WordBytes(Row.Bits / 8) {
+  for (const targets::Variant &V : targets::Variants)
+    if (V.Arch == Row.Name)
+      Layouts.push_back(V.Layout);
+}
+
 const Target *Target::forMachine(unsigned ElfMachine, bool Is64Bit) {
-  if (ElfMachine == (Is64Bit ? ELF::EM_X86_64 : ELF::EM_386))
-    return &x86Target(Is64Bit);
-  if (ElfMachine == ELF::EM_AARCH64 && Is64Bit)
-    return &aarch64Target();
-  if (ElfMachine == ELF::EM_ARM && !Is64Bit)
-    return &armTarget();
+  const targets::Architecture *Row =
+      targets::findArchitecture(ElfMachine, Is64Bit ? 64 : 32);
+#define FPCHAIN_ARCH(NAME, FAMILY, ...)                                        \
+  if (Row && Row->Name == #NAME)                                               \
+    return &targetOf##FAMILY(*Row);
+#include "targets.def"
   return nullptr;
 }
 

@@ -1,10 +1,10 @@
 // What `fpchain check` needs of an architecture. To add one, implement Target
-// and Lifter in a folder beside this file, and list it in Target::forMachine.
+// and Lifter in a folder beside this file, with a targetOfFAMILY function.
 #ifndef FPCHAIN_TOOLS_CHECK_TARGETS_TARGET_H
 #define FPCHAIN_TOOLS_CHECK_TARGETS_TARGET_H
 
+#include "TargetTable.h"
 #include "check/flow/Instruction.h"
-#include "fpchain/abi.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -46,6 +46,7 @@ public:
   /// Null if the architecture is not supported.
   static const Target *forMachine(unsigned ElfMachine, bool Is64Bit);
 
+  explicit Target(const targets::Architecture &);
   virtual ~Target() = default;
   virtual std::unique_ptr<Lifter> createLifter(const Image &) const = 0;
   virtual const InstructionSet &instructionSet() const = 0;
@@ -66,10 +67,10 @@ public:
   /// Calls push the return address if there is no link register.
   bool callsPush() const { return LinkRegister == NoReg; }
 
+  const targets::Architecture &Row;
   llvm::StringRef Name;
-  llvm::StringRef Multiarch, CrossPrefix;       ///< Debian's library folders.
   llvm::SmallVector<fpchain_layout, 3> Layouts; ///< The default comes first.
-  unsigned WordBytes = 8;
+  unsigned WordBytes;
   unsigned InstructionAlignment = 1;
   unsigned RedZoneBytes = 0; ///< Below sp, and safe from signal handlers.
   uint64_t ModeBit = 0;      ///< The bit of a pc that selects Thumb.
@@ -80,9 +81,9 @@ public:
   uint32_t RelativeRelocation = 0;
 };
 
-const Target &x86Target(bool Is64Bit);
-const Target &aarch64Target();
-const Target &armTarget();
+#define FPCHAIN_ARCH(NAME, FAMILY, ...)                                        \
+  const Target &targetOf##FAMILY(const targets::Architecture &);
+#include "targets.def"
 
 } // namespace fpchain::check
 

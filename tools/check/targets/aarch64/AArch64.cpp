@@ -99,12 +99,9 @@ std::vector<std::string> registerNames() {
 
 } // namespace
 
-AArch64::AArch64()
-    : Set("aarch64-linux-gnu", "+all", registerNames(), "NZCV"),
+AArch64::AArch64(const targets::Architecture &Row)
+    : Target(Row), Set(Row.Triple, "+all", registerNames(), "NZCV"),
       Opcodes(Set.describeOpcodes(describe)) {
-  Name = "aarch64";
-  Multiarch = CrossPrefix = "aarch64-linux-gnu";
-  Layouts = {FPCHAIN_LAYOUT_AARCH64};
   InstructionAlignment = 4;
   StackPointer = DwarfStackPointer = SP;
   LinkRegister = LR;
@@ -176,7 +173,7 @@ void AArch64::relocate(const Relocation &R, Image &Binary) const {
 
 } // namespace fpchain::check::aarch64
 
-const fpchain::check::Target &fpchain::check::aarch64Target() {
-  static const aarch64::AArch64 Instance;
+const fpchain::check::Target &fpchain::check::targetOfAArch64(const targets::Architecture &Row) {
+  static const aarch64::AArch64 Instance(Row);
   return Instance;
 }

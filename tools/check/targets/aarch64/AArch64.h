@@ -59,7 +59,7 @@ struct Opcode {
 };
 
 struct AArch64 final : Target {
-  AArch64();
+  explicit AArch64(const targets::Architecture &);
   std::unique_ptr<Lifter> createLifter(const Image &) const override;
   const InstructionSet &instructionSet() const override { return Set; }
   void relocate(const Relocation &, Image &) const override;

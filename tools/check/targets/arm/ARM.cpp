@@ -126,17 +126,12 @@ constexpr char Features[] =
 
 } // namespace
 
-ARM::ARM()
-    : Set("armv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
+ARM::ARM(const targets::Architecture &Row)
+    : Target(Row), Set("armv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
       ThumbSet("thumbv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
       OldSet("armv7a-linux-gnueabihf", "", registerNames(), "CPSR"),
       OldThumbSet("thumbv7a-linux-gnueabihf", "", registerNames(), "CPSR"),
       Opcodes(Set.describeOpcodes(describe)) {
-  Name = "arm";
-  Multiarch = CrossPrefix = "arm-linux-gnueabihf";
-  Layouts = {FPCHAIN_LAYOUT_ARM_APCS, FPCHAIN_LAYOUT_ARM_AAPCS,
-             FPCHAIN_LAYOUT_ARM_R7};
-  WordBytes = 4;
   InstructionAlignment = 2;
   ModeBit = 1;
   StackPointer = DwarfStackPointer = SP;
@@ -221,7 +216,7 @@ void ARM::relocate(const Relocation &R, Image &Binary) const {
 
 } // namespace fpchain::check::arm
 
-const fpchain::check::Target &fpchain::check::armTarget() {
-  static const arm::ARM Instance;
+const fpchain::check::Target &fpchain::check::targetOfARM(const targets::Architecture &Row) {
+  static const arm::ARM Instance(Row);
   return Instance;
 }

@@ -67,7 +67,7 @@ struct Opcode {
 };
 
 struct ARM final : Target {
-  ARM();
+  explicit ARM(const targets::Architecture &);
   std::unique_ptr<Lifter> createLifter(const Image &) const override;
   const InstructionSet &instructionSet() const override { return Set; }
   void relocate(const Relocation &, Image &) const override;

@@ -100,15 +100,13 @@ std::vector<std::string> registerNames() {
 
 } // namespace
 
-X86::X86(bool Is64Bit)
-    : Set(Is64Bit ? "x86_64-linux-gnu" : "i686-linux-gnu", "", registerNames(),
+X86::X86(const targets::Architecture &Row)
+    : Target(Row), Set(Row.Triple, "", registerNames(),
           "EFLAGS"),
       Opcodes(Set.describeOpcodes(describe)) {
-  Name = Is64Bit ? "x86-64" : "i386";
-  Multiarch = Is64Bit ? "x86_64-linux-gnu" : "i386-linux-gnu";
-  CrossPrefix = Is64Bit ? "x86_64-linux-gnu" : "i686-linux-gnu";
-  Layouts = {Is64Bit ? FPCHAIN_LAYOUT_X86_64 : FPCHAIN_LAYOUT_I386};
-  WordBytes = Is64Bit ? 8 : 4;
+  bool Is64Bit = WordBytes == 8;
+  if (Is64Bit)
+    Name = "x86-64";
   RedZoneBytes = Is64Bit ? 128 : 0;
   StackPointer = SP;
   FrameRegister = BP;
@@ -169,11 +167,11 @@ void X86::relocate(const Relocation &R, Image &) const {
 
 } // namespace fpchain::check::x86
 
-const fpchain::check::Target &fpchain::check::x86Target(bool Is64Bit) {
-  if (Is64Bit) {
-    static const x86::X86 Wide(true);
+const fpchain::check::Target &fpchain::check::targetOfX86(const targets::Architecture &Row) {
+  if (Row.Bits == 64) {
+    static const x86::X86 Wide(Row);
     return Wide;
   }
-  static const x86::X86 Narrow(false);
+  static const x86::X86 Narrow(Row);
   return Narrow;
 }

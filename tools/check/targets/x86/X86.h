@@ -53,7 +53,7 @@ struct Opcode {
 };
 
 struct X86 final : Target {
-  explicit X86(bool Is64Bit);
+  explicit X86(const targets::Architecture &);
   std::unique_ptr<Lifter> createLifter(const Image &) const override;
   const InstructionSet &instructionSet() const override { return Set; }
   void relocate(const Relocation &, Image &) const override;
