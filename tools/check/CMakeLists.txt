@@ -1,11 +1,13 @@
 add_library(fpchain-check OBJECT
-  Exceptions.cpp Finding.cpp Input.cpp Libraries.cpp Result.cpp Verdicts.cpp
+  Exceptions.cpp Finding.cpp Input.cpp Libraries.cpp Result.cpp
+  Verdicts.cpp
   binary/CodeMap.cpp binary/DebugInfo.cpp binary/ElfDynamic.cpp
   binary/ElfObject.cpp binary/ElfReader.cpp binary/GoFunctions.cpp
   binary/Image.cpp binary/Unwind.cpp
   flow/Calls.cpp flow/Explorer.cpp flow/Function.cpp flow/Graph.cpp
   flow/Indirect.cpp flow/Judgment.cpp flow/Jumps.cpp flow/Machine.cpp
-  flow/OtherEntries.cpp flow/Paths.cpp flow/Program.cpp flow/Record.cpp flow/State.cpp
+  flow/OtherEntries.cpp flow/Overruns.cpp flow/Paths.cpp flow/Program.cpp
+  flow/Record.cpp flow/State.cpp
   targets/MCLifter.cpp targets/Target.cpp
   targets/aarch64/AArch64.cpp targets/aarch64/Lifter.cpp
   targets/arm/ARM.cpp targets/arm/Lifter.cpp

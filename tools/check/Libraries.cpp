@@ -27,9 +27,10 @@ LibraryFinder::LibraryFinder(const Target &Arch, const LoadedFile &Program,
   // ld.so.cache is an index of the folders that this file lists.
   readConfiguration("/etc/ld.so.conf", 0);
   for (const std::string &Folder :
-       {"/lib/" + std::string(Arch.Row.Multiarch), "/usr/lib/" + std::string(Arch.Row.Multiarch),
-        std::string("/lib64"), std::string("/usr/lib64"), std::string("/lib"),
-        std::string("/usr/lib"), "/usr/" + std::string(Arch.Row.Triple) + "/lib"})
+       {"/lib/" + std::string(Arch.Row.Multiarch),
+        "/usr/lib/" + std::string(Arch.Row.Multiarch), std::string("/lib64"),
+        std::string("/usr/lib64"), std::string("/lib"), std::string("/usr/lib"),
+        "/usr/" + std::string(Arch.Row.Triple) + "/lib"})
     SystemFolders.push_back(this->Sysroot + Folder);
 }
 

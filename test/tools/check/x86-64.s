@@ -207,6 +207,48 @@ function stores_over_the_return_address // breaks
   movups %xmm0, 4(%rbp) // -> overwritten-record
   ud2
 
+function spills_then_stores_over_the_link // breaks
+  link
+  mov %rdx, -24(%rbp)
+  mov %rsi, -16(%rbp)
+  mov %rdi, -8(%rbp)
+  test %edi, %edi
+  je 1f
+  mov %rdi, (%rbp) // -> overwritten-record
+1:
+  ud2
+
+// The second test is of the index's source, so the first table seems to have a
+// third entry. That would lead into the middle of the second dispatch.
+function bounds_a_copy_of_its_index // keeps
+  link
+  cmp $2, %edi
+  ja 2f
+  mov %edi, %edx
+  cmp $1, %edi
+  ja 2f
+  lea 5f(%rip), %rcx
+  movslq (%rcx,%rdx,4), %rax
+  add %rcx, %rax
+  jmp *%rax
+1:
+  lea 6f(%rip), %rcx
+  movslq (%rcx,%rsi,4), %rax
+  add %rcx, %rax
+  jmp *%rax
+  .fill 3, 1, 0x90
+4:
+  xor %eax, %eax
+2:
+  pop %rbp
+  ret
+  .pushsection .rodata
+5:
+  .long 1b - 5b, 2b - 5b
+6:
+  .long 4b - 6b, 2b - 6b
+  .popsection
+
 function stores_into_its_callers_record // breaks
   movq $0, (%rbp) // -> overwritten-record
   ret

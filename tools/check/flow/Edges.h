@@ -74,6 +74,10 @@ public:
   /// Follows one more guess, if any is left.
   bool resume();
   void judgeUnknownJumps();
+  /// Whether an entry that was followed has since proved to start another
+  /// table. A bound may be too wide, if a later test was of a copy of the
+  /// index.
+  bool ranIntoNextTable() const;
 
 private:
   struct Dispatch {
@@ -100,7 +104,7 @@ private:
   llvm::SmallDenseMap<NodeId, Value> TableOfJump;
   llvm::SmallDenseMap<uint64_t, NodeId> JumpOfCase; ///< NoNode if several.
   llvm::SmallDenseMap<NodeId, bool> JumpIsExplained;
-  llvm::SmallDenseSet<uint64_t> TakenLabels;
+  llvm::SmallDenseSet<uint64_t> TakenLabels, LaterEntries;
   bool HasLabels = false;
 };
 

@@ -1,4 +1,5 @@
 #include "check/flow/Explorer.h"
+#include "check/flow/Overruns.h"
 
 using namespace llvm;
 
@@ -15,9 +16,10 @@ public:
   Pass(Graph &G, CalleePops Model)
       : GraphUser(G), Judge(G), P(G, Judge), Direct(G, Judge, P),
         Callees(G, Judge, P, Direct, Model),
-        Indirect(G, Judge, P, Direct, Callees), Entries(G, Judge, P) {}
+        Indirect(G, Judge, P, Direct, Callees), Entries(G, Judge, P),
+        Arrays(G) {}
 
-  /// Gives nothing if it has changed the graph, and another pass must follow.
+  /// Gives nothing if a guess has proved wrong, and another pass must follow.
   std::optional<Analysis> run();
 
 private:
@@ -33,6 +35,7 @@ private:
   Calls Callees;
   IndirectJumps Indirect;
   OtherEntries Entries;
+  Overruns Arrays;
 };
 
 } // namespace
@@ -46,10 +49,13 @@ std::optional<Analysis> Pass::run() {
                         "its paths did not settle within the limit on steps"});
       return conclude();
     }
-  if (G.HasChanged)
+  if (G.HasChanged || Arrays.mark())
     return std::nullopt;
   Indirect.judgeUnknownJumps();
-  return conclude();
+  Analysis Result = conclude();
+  if (Result.verdict() >= Verdict::Undecided && Indirect.ranIntoNextTable())
+    return std::nullopt;
+  return Result;
 }
 
 /// Does the most certain piece of the work that is left, if there is any.
@@ -104,6 +110,7 @@ bool Pass::enterConditional(NodeId N, State &S) {
     return true;
   if (negated(I.When) == S.Assumed)
     return false;
+  Arrays.noteBranch();
   State Other = S;
   if (I.Control == Flow::Jump && I.Via == NoReg) {
     Other.assume(I.When);
@@ -130,7 +137,9 @@ bool Pass::execute(NodeId N, State &S) {
     Judge.noteSystemCall(S);
 
   Value Before = S.Regs[M.FP];
-  Effects Did = M.run(S, G.operationsOf(I), N);
+  Effects Did = M.run(S, G.operationsOf(I), N, G[N].Overruns);
+  if (!std::exchange(P.visit(N).HasRun, true))
+    Arrays.noteStore(N, Did);
   Judge.Result.SavesFrameRegister |= Did.SavedCallerFrame;
   if (Did.Literal.End)
     P.noteData(Did.Literal);

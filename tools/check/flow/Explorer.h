@@ -5,6 +5,7 @@
 //   Judgment   the tests that each path must pass
 //   Paths      the work list
 //   Edges      jumps, calls, tables, and code that nothing reaches
+//   Overruns   stores that only seem to hit a record
 //   Explorer   runs instructions, and starts again when a guess proves wrong
 #ifndef FPCHAIN_TOOLS_CHECK_FLOW_EXPLORER_H
 #define FPCHAIN_TOOLS_CHECK_FLOW_EXPLORER_H

@@ -17,6 +17,7 @@ struct Node {
   NodeId Next = NoNode;
   bool NeverReturns = false; ///< A call whose return was disproved.
   bool IsBypassed = false;   ///< A jump that counts as part of a return.
+  bool Overruns = false;     ///< Its store lies beyond the end of an array.
 };
 
 class Graph {

@@ -79,6 +79,8 @@ bool IndirectJumps::takeCase(Dispatch &D) {
     if (!Stored || Entry.End > D.TableEnd ||
         (Index && M.startsTable(Entry.Begin)))
       return false;
+    if (Index)
+      LaterEntries.insert(Entry.Begin);
     uint64_t Wide = T.Signed ? SignExtend64(*Stored, 8 * T.Bytes) : *Stored;
     Target = V.Offset + (Wide << V.Shift);
   }
@@ -121,6 +123,10 @@ bool IndirectJumps::takeCase(Dispatch &D) {
   if (From->contains(Entry.Begin))
     P.noteData(Entry);
   return true;
+}
+
+bool IndirectJumps::ranIntoNextTable() const {
+  return any_of(LaterEntries, [&](uint64_t At) { return M.startsTable(At); });
 }
 
 bool IndirectJumps::splitsInstruction(uint64_t Address, const Region *In) {

@@ -183,6 +183,32 @@ Value Machine::load(const State &S, Value Where, unsigned Bytes, bool Signed,
   return constant(Signed ? SignExtend64(*Stored, 8 * Bytes) : *Stored);
 }
 
+void Machine::noteData(const State &S, Value Where, unsigned Bytes,
+                       StackStore &Stored) const {
+  if (!Stored.Bytes)
+    Stored.Where = Where;
+  Stored.Bytes += Bytes;
+  for (const Slot &Word : S.Slots) {
+    int64_t Distance = uint64_t(Word.Where.Offset) - Where.Offset;
+    if (!Word.Holds.isPartOfRecord() || Word.Where.Base != Where.Base ||
+        Distance <= -int64_t(Arch.WordBytes) || Distance >= Bytes)
+      continue;
+    // Code that moves a record on purpose has a copy in hand.
+    bool HasCopy = count_if(S.Slots, [&](const Slot &Other) {
+                     return Other.Holds == Word.Holds;
+                   }) > 1;
+    for (Reg R = 0; R < Temp0; ++R)
+      HasCopy |= R != Arch.LinkRegister && S.Regs[R] == Word.Holds;
+    Stored.DestroysRecord |= !HasCopy;
+  }
+  if (!Stored.DestroysRecord)
+    return;
+  for (const Slot &Word : S.Slots)
+    if (Word.Holds.isPartOfRecord() && Word.Where.Base == Where.Base)
+      Stored.PastLocals = std::max<int64_t>(
+          Stored.PastLocals, uint64_t(Stored.Where.Offset) - Word.Where.Offset);
+}
+
 void Machine::store(State &S, Value Where, unsigned Bytes, Value What,
                     Effects &Did) const {
   if (Where.Is == Value::CallerFrame)
@@ -192,6 +218,8 @@ void Machine::store(State &S, Value Where, unsigned Bytes, Value What,
                                Where.Offset > Word - int(Bytes);
   if (Where.Is != Value::Stack)
     return;
+  if (!What.isPartOfRecord())
+    noteData(S, Where, Bytes, Did.StoredData);
   S.store(Where, Bytes, What, Arch.WordBytes);
   Did.TouchedFrame = true;
   Did.SavedCallerFrame |= What.isCallerFrame();
@@ -217,7 +245,8 @@ void Machine::write(State &S, Reg R, Value V, NodeId At, Effects &Did) const {
   S.rebase(SP, baseAfter(At, From));
 }
 
-Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At) {
+Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At,
+                     bool SkipsStores) {
   Effects Did;
   for (const Operation &Op : Operations) {
     Value A = read(S, Op.A), Result;
@@ -252,7 +281,8 @@ Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At) {
                     Op.Signed, Did);
       break;
     case Operation::Store:
-      store(S, A.plus(Op.Imm), Op.Bytes, read(S, Op.B), Did);
+      if (!SkipsStores)
+        store(S, A.plus(Op.Imm), Op.Bytes, read(S, Op.B), Did);
       continue;
     case Operation::Forget:
       // Loads and moves are all modelled, so what is left is arithmetic.

@@ -21,6 +21,17 @@ struct Table {
   bool Signed;
 };
 
+/// Bytes of the stack that one instruction filled with ordinary data.
+struct StackStore {
+  Value Where;
+  unsigned Bytes = 0;
+  /// They held the only copy of the caller's frame register, or of the return
+  /// address. PastLocals is then the distance of Where above the lower of the
+  /// two.
+  bool DestroysRecord = false;
+  int64_t PastLocals = INT64_MIN;
+};
+
 /// What an instruction did that the state does not show.
 struct Effects {
   bool TouchedFrame = false; ///< It wrote sp, the frame register or the stack.
@@ -29,6 +40,7 @@ struct Effects {
   NodeId SavedLinkOf = NoNode; ///< It stored the link that this call left.
   uint64_t TookAddress = 0;
   Range Literal; ///< Code that it read as data.
+  StackStore StoredData;
 };
 
 class Machine {
@@ -36,7 +48,8 @@ public:
   Machine(const Image &Binary, fpchain_layout Layout);
 
   State entryState() const;
-  Effects run(State &, llvm::ArrayRef<Operation>, NodeId At);
+  Effects run(State &, llvm::ArrayRef<Operation>, NodeId At,
+              bool SkipsStores = false);
   /// Applies what every callee does, but for popping its arguments.
   void returnFromCall(State &, NodeId At) const;
   Value read(const State &, Reg) const;
@@ -64,6 +77,7 @@ private:
   Value load(const State &, Value Where, unsigned Bytes, bool Signed,
              Effects &);
   Value loadStack(const State &, Value Where) const;
+  void noteData(const State &, Value Where, unsigned Bytes, StackStore &) const;
   void store(State &, Value Where, unsigned Bytes, Value What, Effects &) const;
   void write(State &, Reg, Value, NodeId At, Effects &) const;
   uint32_t intern(Table);

@@ -16,10 +16,6 @@ const Value *State::load(Value Where) const {
   return nullptr;
 }
 
-static bool isPartOfRecord(const Value &V) {
-  return V.Is == Value::CallerFrame || V.Is == Value::ReturnAddress;
-}
-
 void State::store(Value Where, unsigned Bytes, Value What, unsigned WordBytes) {
   erase_if(Slots, [&](const Slot &S) {
     int64_t Distance = uint64_t(S.Where.Offset) - Where.Offset;
@@ -31,8 +27,9 @@ void State::store(Value Where, unsigned Bytes, Value What, unsigned WordBytes) {
     return;
   if (Slots.size() == MaxSlots) {
     // The oldest are kept: a prologue's saves are needed last.
-    auto Newest = find_if(
-        reverse(Slots), [](const Slot &S) { return !isPartOfRecord(S.Holds); });
+    auto Newest = find_if(reverse(Slots), [](const Slot &S) {
+      return !S.Holds.isPartOfRecord();
+    });
     Slots.erase(Newest == Slots.rend() ? &Slots.back() : &*Newest);
   }
   Slots.push_back({Where, What});

@@ -63,6 +63,9 @@ struct Value {
   bool isStack() const { return Is == Stack || Is == SomeStack; }
   bool isConstant() const { return Is == Number || Is == Address; }
   bool isCallerFrame() const { return Is == CallerFrame && !Offset; }
+  bool isPartOfRecord() const {
+    return Is == CallerFrame || Is == ReturnAddress;
+  }
   Origin origin() const { return Origin(Base & 3); }
   Value plus(int64_t Bytes) const {
     return {Is, Shift, Count, Base, int64_t(uint64_t(Offset) + Bytes)};

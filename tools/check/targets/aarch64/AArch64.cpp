@@ -173,7 +173,8 @@ void AArch64::relocate(const Relocation &R, Image &Binary) const {
 
 } // namespace fpchain::check::aarch64
 
-const fpchain::check::Target &fpchain::check::targetOfAArch64(const targets::Architecture &Row) {
+const fpchain::check::Target &
+fpchain::check::targetOfAArch64(const targets::Architecture &Row) {
   static const aarch64::AArch64 Instance(Row);
   return Instance;
 }

@@ -127,7 +127,8 @@ constexpr char Features[] =
 } // namespace
 
 ARM::ARM(const targets::Architecture &Row)
-    : Target(Row), Set("armv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
+    : Target(Row),
+      Set("armv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
       ThumbSet("thumbv8a-linux-gnueabihf", Features, registerNames(), "CPSR"),
       OldSet("armv7a-linux-gnueabihf", "", registerNames(), "CPSR"),
       OldThumbSet("thumbv7a-linux-gnueabihf", "", registerNames(), "CPSR"),
@@ -216,7 +217,8 @@ void ARM::relocate(const Relocation &R, Image &Binary) const {
 
 } // namespace fpchain::check::arm
 
-const fpchain::check::Target &fpchain::check::targetOfARM(const targets::Architecture &Row) {
+const fpchain::check::Target &
+fpchain::check::targetOfARM(const targets::Architecture &Row) {
   static const arm::ARM Instance(Row);
   return Instance;
 }

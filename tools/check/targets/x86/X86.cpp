@@ -83,9 +83,10 @@ Opcode describe(StringRef Name, const MCInstrDesc &Desc) {
       Op.Bytes = Name.contains("Zmr")                            ? 64
                  : Name.contains("Ymr") || Name.contains("Z256") ? 32
                                                                  : 16;
-    // A masked store may write less than its vector.
-    if (!Op.Bytes || Name.ends_with("k"))
-      Op.Bytes = 1;
+    Op.Bytes = std::max<unsigned>(Op.Bytes, 1);
+    // A mask selects elements as an index does, so the bytes are not known.
+    if (Name.ends_with("k") || Name.contains("MASKMOV"))
+      Op.Memory = -1;
   }
   return Op;
 }
@@ -101,8 +102,7 @@ std::vector<std::string> registerNames() {
 } // namespace
 
 X86::X86(const targets::Architecture &Row)
-    : Target(Row), Set(Row.Triple, "", registerNames(),
-          "EFLAGS"),
+    : Target(Row), Set(Row.Triple, "", registerNames(), "EFLAGS"),
       Opcodes(Set.describeOpcodes(describe)) {
   bool Is64Bit = WordBytes == 8;
   if (Is64Bit)
@@ -167,7 +167,8 @@ void X86::relocate(const Relocation &R, Image &) const {
 
 } // namespace fpchain::check::x86
 
-const fpchain::check::Target &fpchain::check::targetOfX86(const targets::Architecture &Row) {
+const fpchain::check::Target &
+fpchain::check::targetOfX86(const targets::Architecture &Row) {
   if (Row.Bits == 64) {
     static const x86::X86 Wide(Row);
     return Wide;
