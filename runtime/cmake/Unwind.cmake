@@ -5,10 +5,11 @@
 #   fpchain-unwind    those and the core, for every target
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH fpchain_runtime)
 include("${fpchain_runtime}/formats/sources.cmake")
+include("${fpchain_runtime}/unwind/sources.cmake")
 
 function(fpchain_unwinder_library name)
   list(TRANSFORM ARGN PREPEND "${fpchain_runtime}/")
-  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
+  add_library(${name} STATIC ${ARGN})
   target_compile_features(${name} PUBLIC cxx_std_17)
   target_include_directories(${name} PUBLIC
     "${fpchain_runtime}" "${fpchain_runtime}/include")
@@ -16,3 +17,8 @@ function(fpchain_unwinder_library name)
 endfunction()
 
 fpchain_unwinder_library(fpchain-formats ${FPCHAIN_FORMATS_SOURCES})
+file(GLOB fpchain_decoders CONFIGURE_DEPENDS RELATIVE "${fpchain_runtime}"
+  "${fpchain_runtime}/arch/*/Code.cpp" "${fpchain_runtime}/arch/*/Decode.cpp")
+fpchain_unwinder_library(fpchain-unwind ${FPCHAIN_UNWIND_SOURCES}
+  ${fpchain_decoders} unwind/Published.cpp unwind/Rows.cpp unwind/Unwind.cpp)
+target_link_libraries(fpchain-unwind PUBLIC fpchain-formats)

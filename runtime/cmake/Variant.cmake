@@ -76,7 +76,8 @@ function(fpchain_runtime_variant variant)
     -ftls-model=initial-exec -fvisibility=hidden -ffunction-sections
     -fdata-sections ${FPCHAIN_WARNINGS}
     -DFPCHAIN_RUNTIME_LAYOUT=FPCHAIN_LAYOUT_${the_LAYOUT}
-    "-I${CMAKE_CURRENT_SOURCE_DIR}/include" "-I${CMAKE_CURRENT_SOURCE_DIR}")
+    "-I${CMAKE_CURRENT_SOURCE_DIR}/include" "-I${CMAKE_CURRENT_SOURCE_DIR}"
+    "-I${CMAKE_CURRENT_SOURCE_DIR}/arch/${the_ARCH}")
 
   set(stamp "${plugin}")
   if(FPCHAIN_RUNTIME_QUICK_REBUILD)

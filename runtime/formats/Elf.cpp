@@ -8,17 +8,6 @@ namespace fpchain::formats {
   FPCHAIN_ELF_FIELD(Phdr, SegmentTable + (Index) * FPCHAIN_ELF_SIZE(Phdr),     \
                     Field)
 
-bool Notes::next(Note &N) {
-  auto Header = C.read<Elf32_Nhdr>();
-  N.Type = Header.n_type;
-  N.Name = C.take(Header.n_namesz).rest();
-  C.skip((Start - C.position()) & Mask);
-  N.Descriptor = C.take(Header.n_descsz).rest();
-  bool Whole = C.ok();
-  C.skip((Start - C.position()) & Mask);
-  return Whole;
-}
-
 bool Elf::readHeader(Word At, Word Size) {
   constexpr uint32_t Magic = 0x464c457f;
   Header = FileSize = SegmentCount = Bias = 0;

@@ -54,7 +54,16 @@ public:
   Notes(Bytes All, uint64_t Alignment)
       : C(All), Start(All.Begin), Mask(Alignment == 8 ? 7 : 3) {}
 
-  bool next(Note &N);
+  bool next(Note &N) {
+    auto NameBytes = C.read<uint32_t>(), DescriptorBytes = C.read<uint32_t>();
+    N.Type = C.read<uint32_t>();
+    N.Name = C.take(NameBytes).rest();
+    C.skip((Start - C.position()) & Mask);
+    N.Descriptor = C.take(DescriptorBytes).rest();
+    bool Whole = C.ok();
+    C.skip((Start - C.position()) & Mask);
+    return Whole;
+  }
 
 private:
   Cursor C;

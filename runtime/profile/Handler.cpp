@@ -118,7 +118,7 @@ void Thread::enqueue(Nanoseconds Weight, uint16_t Misc) {
   // the byte before it.
   for (size_t I = 0; I != Depth; ++I)
     S->pcs()[I] = reinterpret_cast<uintptr_t>(Pcs[I]) +
-                  (I && Kinds[I] != FPCHAIN_ENTRY_RETURN_ADDRESS);
+                  (I && !fpchain_is_return_address(Kinds[I]));
   if (Shared.Queue.commit(*S))
     wakeWriter();
 }

@@ -1,4 +1,4 @@
-// The two halves of a raise that C++ cannot express. Each file in arch/ has
+// The two halves of a raise that C++ cannot express. Each arch/*/Raise.S has
 // them for one architecture, along with fpchain_push_handler itself.
 #ifndef FPCHAIN_RUNTIME_RAISE_JUMP_H
 #define FPCHAIN_RUNTIME_RAISE_JUMP_H

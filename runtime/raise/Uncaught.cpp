@@ -1,13 +1,13 @@
 // Reports a raise that has no handler. dladdr knows only exported functions, so
 // the names come from each file's own symbol table.
 #include "Jump.h"
+#include "formats/Elf.h"
 #include "fpchain/walk.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,68 +17,20 @@ namespace {
 
 constexpr size_t MaxFrames = 256;
 
-/// An ELF file, mapped. Nothing in it is trusted.
-class SymbolFile {
-public:
-  explicit SymbolFile(const char *Path) {
-    int Fd = open(Path, O_RDONLY | O_CLOEXEC);
-    if (Fd < 0)
-      return;
-    off_t End = lseek(Fd, 0, SEEK_END);
-    Base = mmap(nullptr, End, PROT_READ, MAP_PRIVATE, Fd, 0);
-    Size = Base == MAP_FAILED ? 0 : End;
-    close(Fd);
-  }
-  ~SymbolFile() {
-    if (Size)
-      munmap(Base, Size);
-  }
-  SymbolFile(const SymbolFile &) = delete;
-
-  /// The name of the function that holds the address, or null.
-  const char *functionAt(uintptr_t Address) const {
-    const auto *Header = array<ElfW(Ehdr)>(0, 1);
-    if (!Header || memcmp(Header->e_ident, ELFMAG, SELFMAG) != 0)
-      return nullptr;
-    const auto *Sections = array<ElfW(Shdr)>(Header->e_shoff, Header->e_shnum);
-    for (unsigned I = 0; Sections && I != Header->e_shnum; ++I) {
-      const ElfW(Shdr) &Table = Sections[I];
-      if ((Table.sh_type != SHT_SYMTAB && Table.sh_type != SHT_DYNSYM) ||
-          Table.sh_link >= Header->e_shnum)
-        continue;
-      if (const char *Name = search(Table, Sections[Table.sh_link], Address,
-                                    Header->e_machine == EM_ARM))
-        return Name;
-    }
-    return nullptr;
-  }
-
-private:
-  template <class T> const T *array(size_t Offset, size_t Count) const {
-    if (Offset >= Size || Offset % alignof(T) ||
-        Count > (Size - Offset) / sizeof(T))
-      return nullptr;
-    return reinterpret_cast<const T *>(static_cast<char *>(Base) + Offset);
-  }
-
-  const char *search(const ElfW(Shdr) & Table, const ElfW(Shdr) & Strings,
-                     uintptr_t Address, uintptr_t ThumbBit) const {
-    size_t Count = Table.sh_size / sizeof(ElfW(Sym));
-    const auto *Symbols = array<ElfW(Sym)>(Table.sh_offset, Count);
-    const char *Names = array<char>(Strings.sh_offset, Strings.sh_size);
-    if (!Symbols || !Names || !Strings.sh_size || Names[Strings.sh_size - 1])
-      return nullptr;
-    for (const ElfW(Sym) *S = Symbols; S != Symbols + Count; ++S)
-      if (ELF32_ST_TYPE(S->st_info) == STT_FUNC &&
-          Address - (S->st_value & ~ThumbBit) < S->st_size &&
-          S->st_name < Strings.sh_size)
-        return Names + S->st_name;
-    return nullptr;
-  }
-
-  void *Base = nullptr;
-  size_t Size = 0;
-};
+void printFunction(const char *Path, uintptr_t Address) {
+  int Fd = open(Path, O_RDONLY | O_CLOEXEC);
+  if (Fd < 0)
+    return;
+  size_t Size = lseek(Fd, 0, SEEK_END);
+  void *Data = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, Fd, 0);
+  close(Fd);
+  if (Data == MAP_FAILED)
+    return;
+  if (formats::Elf File; File.openFile(Data, Size))
+    if (const char *Name = File.functionAt(Address))
+      fprintf(stderr, " in %s", Name);
+  munmap(Data, Size);
+}
 
 struct Location {
   uintptr_t Address;
@@ -112,9 +64,7 @@ void printFrame(size_t Index, void *Pc, bool IsReturnAddress) {
       Path = Direct ? "/proc/self/exe" : Shown;
     }
     uintptr_t Offset = Where.Address - Where.Bias;
-    SymbolFile File(Path);
-    if (const char *Name = File.functionAt(Offset))
-      fprintf(stderr, " in %s", Name);
+    printFunction(Path, Offset);
     fprintf(stderr, " (%s+%#zx)", Shown ? Shown : Path, size_t(Offset));
   }
   fputc('\n', stderr);
@@ -145,7 +95,7 @@ void exitUncaught(void *Value, void *Raiser, void *const *Earlier,
   if (Depth)
     fputs("re-raised at\n", stderr);
   for (size_t I = First; I != Walk.count; ++I)
-    printFrame(I - First, Pcs[I], Kinds[I] == FPCHAIN_ENTRY_RETURN_ADDRESS);
+    printFrame(I - First, Pcs[I], fpchain_is_return_address(Kinds[I]));
   if (Walk.end == FPCHAIN_END_BUFFER_FULL)
     fputs("  ...\n", stderr);
   funlockfile(stderr);

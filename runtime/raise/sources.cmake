@@ -1,4 +1,4 @@
 list(APPEND FPCHAIN_RUNTIME_SOURCES raise/Raise.cpp raise/Uncaught.cpp)
-foreach(arch x86_64 i386 aarch64 arm)
-  list(APPEND FPCHAIN_RUNTIME_SOURCES_${arch} raise/arch/${arch}.S)
+foreach(arch IN LISTS FPCHAIN_ARCHS)
+  list(APPEND FPCHAIN_RUNTIME_SOURCES_${arch} arch/${arch}/Raise.S)
 endforeach()

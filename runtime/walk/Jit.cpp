@@ -1,40 +1,37 @@
 // Registers generated code with the walker.
-#include "walk/Jit.h"
+#include "base/System.h"
 #include "fpchain/walk.h"
+#include "walk/PerfMap.h"
+#include "walk/Process.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
+using namespace fpchain;
 using namespace fpchain::walk;
 
 namespace {
 
-template <class T> T *ensure(T *&Slot) {
-  T *Existing = __atomic_load_n(&Slot, __ATOMIC_ACQUIRE);
-  if (Existing)
-    return Existing;
-  void *Pages = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (Pages == MAP_FAILED)
-    return nullptr;
-  // A leaf is mostly untouched, and as large as a huge page.
-  madvise(Pages, sizeof(T), MADV_NOHUGEPAGE);
-  T *Fresh = static_cast<T *>(Pages);
-  if (__atomic_compare_exchange_n(&Slot, &Existing, Fresh, false,
-                                  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return Fresh;
-  munmap(Pages, sizeof(T));
-  return Existing;
+/// The node that a slot points at, made if need be, or null.
+Word *ensure(Word &Slot, size_t NodeBytes) {
+  Word Node = __atomic_load_n(&Slot, __ATOMIC_ACQUIRE);
+  if (Word Fresh = Node ? 0 : addressOf(base::mapMemory(NodeBytes))) {
+    if (__atomic_compare_exchange_n(&Slot, &Node, Fresh, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+      Node = Fresh;
+    else
+      base::sys(SYS_munmap, Fresh, NodeBytes);
+  }
+  return reinterpret_cast<Word *>(Node);
 }
 
 bool ensureLeaves(Span Code) {
-  constexpr uint64_t LeafBytes = 1 << JitSet::LeafBits;
-  for (uint64_t At = Code.Begin & -LeafBytes; At < Code.End; At += LeafBytes) {
-    auto *Upper = ensure(JitCode.Root);
-    auto *Lower =
-        Upper ? ensure(Upper->Children[JitSet::upperIndex(At)]) : nullptr;
-    if (!Lower || !ensure(Lower->Children[JitSet::lowerIndex(At)]))
+  constexpr uint64_t Covered = 1 << Registry::LeafBits;
+  constexpr size_t NodeBytes = sizeof(Word) << Registry::NodeBits;
+  for (uint64_t At = Code.Begin & -Covered; At < Code.End; At += Covered) {
+    Word *Upper = ensure(fpchain_published.RegistryRoot, NodeBytes);
+    Word *Lower =
+        Upper ? ensure(Upper[Registry::upperIndex(At)], NodeBytes) : nullptr;
+    if (!Lower || !ensure(Lower[Registry::lowerIndex(At)], Covered / 8))
       return false;
   }
   return true;
@@ -45,7 +42,7 @@ bool ensureLeaves(Span Code) {
 template <class Visitor> bool allWords(Span Code, Visitor Visit) {
   for (Word At = Code.Begin; At < Code.End;) {
     Word Count = Code.End - At < 32 - At % 32 ? Code.End - At : 32 - At % 32;
-    if (!Visit(JitCode.find(At), ~0U >> (32 - Count) << At % 32))
+    if (!Visit(findRegistryWord(At), ~0U >> (32 - Count) << At % 32))
       return false;
     At += Count;
   }
@@ -55,7 +52,7 @@ template <class Visitor> bool allWords(Span Code, Visitor Visit) {
 bool isValid(Span Code) {
   constexpr Word MaxBytes = Word(1) << 31;
   return Code.Begin && !Code.empty() && Code.size() <= MaxBytes &&
-         uint64_t(Code.End - 1) / JitSet::Limit == 0;
+         uint64_t(Code.End - 1) / Registry::Limit == 0;
 }
 
 int registerCode(Span Code, const char *Name) {

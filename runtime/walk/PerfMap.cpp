@@ -1,12 +1,12 @@
 // Names generated code in /tmp/perf-PID.map. Another compiler in the process
 // may write there too, so lines are only ever appended.
-#include "walk/Jit.h"
+#include "walk/PerfMap.h"
+#include "base/Proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -22,23 +22,13 @@ static double secondsOf(timespec Time) {
 
 /// When the process started, by the clock of file times; 0 if that is unknown.
 static double startTime() {
-  char Text[1024];
-  int File = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-  if (File < 0)
-    return 0;
-  ssize_t Length = read(File, Text, sizeof Text - 1);
-  close(File);
-  Text[Length < 0 ? 0 : Length] = 0;
-  // Field 22 is in ticks since boot. Field 2 may hold spaces, and ends in ')'.
-  const char *Field = strrchr(Text, ')');
-  for (int Number = 2; Field && Number < 22; ++Number)
-    Field = strchr(Field + 1, ' ');
+  uint64_t Ticks = base::readTaskState("/proc/self/stat").StartTicks;
   timespec Now, Uptime;
-  if (!Field || clock_gettime(CLOCK_REALTIME, &Now) ||
+  if (!Ticks || clock_gettime(CLOCK_REALTIME, &Now) ||
       clock_gettime(CLOCK_BOOTTIME, &Uptime))
     return 0;
   return secondsOf(Now) - secondsOf(Uptime) +
-         strtod(Field, nullptr) / sysconf(_SC_CLK_TCK);
+         static_cast<double>(Ticks) / sysconf(_SC_CLK_TCK);
 }
 
 /// Empties a map that an earlier process with this pid has left, as happens on
@@ -59,7 +49,7 @@ static void dropStaleLines(int File) {
 
 /// Opens the map each time: a child of fork needs its own, and a program may
 /// close descriptors that it does not know.
-int appendToPerfMap(Span Code, const char *Name) {
+int appendToPerfMap(formats::Span Code, const char *Name) {
   char Text[48];
   snprintf(Text, sizeof Text, "/tmp/perf-%d.map", getpid());
   int File = open(

@@ -1,29 +1,65 @@
-// Threads and signal handlers may race to find these facts. All store the same
-// values, so none has to wait.
 #include "walk/Process.h"
-#include "walk/Arch.h"
+#include "base/System.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <gnu/libc-version.h>
-#include <link.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#pragma weak _dl_find_object
-#pragma weak gnu_get_libc_version
-#pragma weak pthread_exit
+fpchain::unwind::Published fpchain_published;
+
+asm(".pushsection .note.fpchain-walk, \"a\", %note\n"
+    ".balign 4\n"
+    ".long 2f - 1f, 4, 1\n"
+    "1: .asciz \"" FPCHAIN_PUBLISHED_NOTE "\"\n"
+    "2: .balign 4\n"
+    ".long fpchain_published - .\n"
+    ".popsection");
 
 namespace fpchain::walk {
+
+Caches OwnCaches;
+[[clang::require_constant_initialization]] OwnSpace ThisProcess(OwnCaches);
+
+bool isReadable(Word Address) {
+  // The kernel reads the mask before it refuses the operation. mincore and
+  // msync would take a guard page for readable.
+  constexpr Word NoSuchOperation = ~Word(0), MaskBytes = 8;
+  return base::sys(SYS_rt_sigprocmask, NoSuchOperation, Address & -MaskBytes, 0,
+                   MaskBytes) == -EINVAL;
+}
+
+bool OwnSpace::view(Span Wanted, Bytes &Window) {
+  Span Found{pageOf(Wanted.Begin), pageOf(Wanted.End - 1) + PageBytes};
+  if (Found.empty())
+    return false;
+  for (Word Page = Found.Begin; Page != Found.End; Page += PageBytes)
+    if (!Window.contains(Page, PageBytes) &&
+        !isReadable(Wanted.Begin > Page ? Wanted.Begin : Page))
+      return false;
+  if (Window.contains(Found.Begin, 0))
+    Found.Begin = Window.Begin;
+  Window = {Found};
+  return true;
+}
+
+uint32_t *findRegistryWord(Word Pc) {
+  auto Child = [](Word Node, Word Index) {
+    return __atomic_load_n(reinterpret_cast<Word *>(Node) + Index,
+                           __ATOMIC_ACQUIRE);
+  };
+  Word Root = Child(addressOf(&fpchain_published.RegistryRoot), 0);
+  return reinterpret_cast<uint32_t *>(Registry::find(Root, Pc, Child));
+}
+
+bool OwnSpace::isRegistered(Word Pc) {
+  const uint32_t *Bits = findRegistryWord(Pc);
+  return Bits && bit(__atomic_load_n(Bits, __ATOMIC_RELAXED), Pc % 32);
+}
 
 // The loader fills a pointer at start-up, where it may bind a call lazily.
 static auto *volatile GetAuxiliaryValue = getauxval;
 static auto *volatile ErrnoLocation = __errno_location;
 
+// Threads and signal handlers may race to find the facts below. All store the
+// same values, so none has to wait.
 const Process &process() {
   static Process Facts;
   static bool Found;
@@ -44,56 +80,37 @@ const Process &process() {
   return Facts;
 }
 
-template <class T> static bool readAt(long File, Word Offset, T &Value) {
-  return arch::systemCall(SYS_lseek, File, Offset, SEEK_SET) >= 0 &&
-         arch::systemCall(SYS_read, File, addressOf(&Value), sizeof Value) ==
-             sizeof Value;
-}
-
-static Span findEhFrameSection(long File) {
-  ElfW(Ehdr) Header;
-  ElfW(Shdr) Names, Section;
-  auto ReadSection = [&](unsigned Index, ElfW(Shdr) & Into) {
-    return readAt(File, Header.e_shoff + Index * sizeof Into, Into);
-  };
-  if (!readAt(File, 0, Header) || !ReadSection(Header.e_shstrndx, Names))
+static Span findEhFrameSection(int File) {
+#ifdef SYS_mmap2
+  constexpr long Map = SYS_mmap2;
+#else
+  constexpr long Map = SYS_mmap;
+#endif
+  Word Size = base::sys(SYS_lseek, File, 0, SEEK_END);
+  Word Data = base::sys(Map, 0, Size, PROT_READ, MAP_PRIVATE, File);
+  if (Data > -PageBytes)
     return {};
-  for (unsigned I = 0; I < Header.e_shnum && ReadSection(I, Section); ++I) {
-    constexpr char Wanted[] = ".eh_frame";
-    char Name[sizeof Wanted];
-    if (!readAt(File, Names.sh_offset + Section.sh_name, Name))
-      continue;
-    unsigned Same = 0;
-    while (Same < sizeof Name && Name[Same] == Wanted[Same])
-      ++Same;
-    if (Same == sizeof Name)
-      return {Section.sh_addr, Section.sh_addr + Section.sh_size};
-  }
-  return {};
+  Elf Image;
+  Image.openFile(reinterpret_cast<const void *>(Data), Size);
+  Span Section = Image.contents(Image.findSection(".eh_frame"));
+  base::sys(SYS_munmap, Data, Size);
+  return Section;
 }
 
 Span unindexedEhFrame(Word Bias) {
   static Span Section;
   static bool Found;
   if (!__atomic_load_n(&Found, __ATOMIC_ACQUIRE)) {
-    long File = arch::systemCall(SYS_openat, AT_FDCWD,
-                                 addressOf("/proc/self/exe"), O_CLOEXEC);
+    int File = base::openFile("/proc/self/exe");
     if (File < 0)
       return {};
     Span Read = findEhFrameSection(File);
-    arch::systemCall(SYS_close, File);
+    base::sys(SYS_close, File);
     __atomic_store_n(&Section.Begin, Read.Begin, __ATOMIC_RELAXED);
     __atomic_store_n(&Section.End, Read.End, __ATOMIC_RELAXED);
     __atomic_store_n(&Found, true, __ATOMIC_RELEASE);
   }
   return {Section.Begin + Bias, Section.End + Bias};
-}
-
-bool isMusl() { return !&_dl_find_object && !&gnu_get_libc_version; }
-
-bool isMuslExit(Word Target) {
-  return Target && isMusl() &&
-         (Target == addressOf(exit) || Target == addressOf(pthread_exit));
 }
 
 } // namespace fpchain::walk

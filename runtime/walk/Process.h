@@ -1,11 +1,37 @@
-// Facts about the process that never change, found on first use.
+// This process, as the unwinder's address space.
 #ifndef FPCHAIN_WALK_PROCESS_H
 #define FPCHAIN_WALK_PROCESS_H
 
-#include "walk/Bytes.h"
+#include "Native.h"
+#include "unwind/AddressSpace.h"
+#include "unwind/Published.h"
+
+#pragma GCC visibility push(hidden)
+
+extern "C" fpchain::unwind::Published fpchain_published;
 
 namespace fpchain::walk {
 
+/// No method takes a lock.
+class OwnSpace final : public AddressSpace {
+public:
+  using AddressSpace::AddressSpace;
+
+  bool view(Span Wanted, Bytes &Window) override;
+  bool findModule(Word Pc, Module &Found) override;
+  bool isRegistered(Word Pc) override;
+};
+
+extern Caches OwnCaches;
+extern OwnSpace ThisProcess;
+
+/// Asks the kernel whether the page of \p Address can be read.
+bool isReadable(Word Address);
+
+/// The word of the registry that holds the bit of \p Pc, or null.
+uint32_t *findRegistryWord(Word Pc);
+
+/// Facts that never change, found on first use.
 struct Process {
   Word ProgramHeaders, ProgramHeaderCount;
   Word Loader;   ///< Its ELF header, or 0 in a static program.
@@ -15,16 +41,11 @@ struct Process {
 
 const Process &process();
 
-/// Where the program's .eh_frame is, by the section headers in its file. GCC
-/// links static programs without the PT_GNU_EH_FRAME that would say so.
+/// Where the program's .eh_frame is, by the section headers in its file.
 Span unindexedEhFrame(Word Bias);
 
-bool isMusl();
-
-/// Whether a call of \p Target hands a thread's result to musl. Its start-up
-/// code has no unwind tables, and is known by that call.
-bool isMuslExit(Word Target);
-
 } // namespace fpchain::walk
+
+#pragma GCC visibility pop
 
 #endif

@@ -7,8 +7,7 @@
 #ifndef FPCHAIN_WALK_ROOT_H
 #define FPCHAIN_WALK_ROOT_H
 
-#include "walk/Arch.h"
-#include "walk/Cache.h"
+#include "walk/Process.h"
 
 namespace fpchain::walk {
 
@@ -17,7 +16,7 @@ public:
   static constexpr unsigned MaxFrames = 4;
 
   /// Emits the callers of a frame and returns their number, or returns 0.
-  [[gnu::always_inline]] unsigned replay(Word Pc, Word Fp, void **Out,
+  [[gnu::always_inline]] unsigned replay(Word Pc, Word Fp, Word *Out,
                                          size_t Room) const {
     unsigned Seen = Version;
     fence();
@@ -33,8 +32,7 @@ public:
 #pragma unroll
     for (unsigned I = 0; I < MaxFrames; ++I)
       if (I < N)
-        Out[I] = reinterpret_cast<void *>(
-            arch::stripSignature(Frames[I].Contents) & ~arch::ModeBits);
+        Out[I] = Native.StripSignature(Frames[I].Contents) & ~Native.ModeBits;
     fence();
     return Seen == Version ? N : 0;
   }
@@ -49,17 +47,18 @@ public:
     FirstFp = Fp;
     Word Cfa = Fp;
     unsigned N = 0;
-    Rule R = CachedRules.find(Pc, false, 0);
+    Rule R = OwnCaches.Rules.find(Pc, false, 0);
     for (; N < MaxFrames && R.kind() == (N ? Rule::FromSp : Rule::FromFp);
          ++N) {
       Cfa += R.offset();
       Word Slot = Cfa + R.returnSlot();
-      if (!Stack.contains(Slot, WordBytes))
+      if (!Stack.contains(Slot, sizeof(Word)))
         break;
       // Unused entries repeat the last, so that replay needs no count to check.
       for (unsigned I = N; I < MaxFrames; ++I)
         Frames[I] = {Slot, load<Word>(Slot)};
-      R = CachedRules.find(arch::stripSignature(Frames[N].Contents), false, 0);
+      R = OwnCaches.Rules.find(Native.StripSignature(Frames[N].Contents), false,
+                               0);
     }
     Count = N;
     if (!N || R.kind() != Rule::Outermost)

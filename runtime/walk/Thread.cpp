@@ -4,30 +4,29 @@
 // pthread_getattr_np allocates and locks, and /proc may be missing. But the top
 // of a stack is easy to name, and the rest can be probed once, page by page.
 #include "walk/Thread.h"
-#include "walk/Arch.h"
-#include "walk/Process.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
+#include "base/System.h"
 
 namespace fpchain::walk {
 
 __thread ThreadState ThisThread;
+OwnStacks ThisThreadsStacks;
+
+[[gnu::constructor]] static void publishLinks() {
+  fpchain_published.LinksOffset =
+      addressOf(&ThisThread.Links) - addressOf(__builtin_thread_pointer());
+}
+
+static Fiber *fiberAt(Word Address) {
+  return reinterpret_cast<Fiber *>(Address);
+}
+static Fiber *innermost() { return fiberAt(ThisThread.Links.Fiber); }
 
 /// Orders stores for a signal handler on this thread.
 static void publish() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 
-bool isReadable(Word Address) {
-  // The kernel reads the mask before it refuses the operation. mincore and
-  // msync would take a guard page for readable.
-  constexpr Word NoSuchOperation = ~Word(0), MaskBytes = 8;
-  return arch::systemCall(SYS_rt_sigprocmask, NoSuchOperation,
-                          Address & -MaskBytes, 0, MaskBytes) == -EINVAL;
-}
-
 /// glibc and musl put a new thread's TLS just above its stack.
 static Word topOfOwnStack() {
-  bool IsFirst = arch::systemCall(SYS_gettid) == arch::systemCall(SYS_getpid);
+  bool IsFirst = base::threadId() == base::processId();
   return IsFirst ? process().StackTop : addressOf(&ThisThread);
 }
 
@@ -54,32 +53,31 @@ static void growOwnStack(Word Address) {
   T.Stack.Begin = pageOf(Address);
 }
 
-bool findReadable(Span Wanted, Span &Window) {
+bool OwnStacks::view(Span Wanted, Bytes &Window) {
+  const Fiber *Holder = nullptr;
+  for (const Fiber *F = innermost(); F && !Holder; F = fiberAt(F->Outer)) {
+    if (Span Own{addressOf(F), addressOf(F + 1)};
+        Own.contains(Wanted.Begin, Wanted.size())) {
+      Window = {Own};
+      return true;
+    }
+    Holder = F->Stack.contains(Wanted.Begin, 0) ? F : nullptr;
+  }
   growOwnStack(Wanted.Begin);
   if (ThisThread.Stack.contains(Wanted.Begin, Wanted.size())) {
-    Window = ThisThread.Stack;
+    Window = {ThisThread.Stack};
     return true;
   }
-  Span Found{pageOf(Wanted.Begin), pageOf(Wanted.End - 1) + PageBytes};
-  if (Found.empty())
+  if (!ThisProcess.view(Wanted, Window))
     return false;
-  for (Word Page = Found.Begin; Page != Found.End; Page += PageBytes)
-    if (!Window.contains(Page, PageBytes) &&
-        !isReadable(Wanted.Begin > Page ? Wanted.Begin : Page))
-      return false;
   // A declared stack may begin with a guard page, but has none further up.
-  const Fiber *F = ThisThread.fiberAt(Wanted.Begin);
-  if (F && F->Stack.End > Found.End)
-    Found.End = F->Stack.End;
-  if (Window.contains(Found.Begin, 0))
-    Found.Begin = Window.Begin;
-  Window = Found;
+  if (Holder && Holder->Stack.End > Window.End)
+    Window.End = Holder->Stack.End;
   return true;
 }
 
-static fpchain_frame *&topFrame() {
-  ThreadState &T = ThisThread;
-  return T.Innermost ? T.Innermost->Frames : T.Frames;
+static Word &topFrame() {
+  return innermost() ? innermost()->Frames : ThisThread.Links.Frames;
 }
 
 static Fiber &contents(fpchain_fiber *Handle) {
@@ -87,11 +85,11 @@ static Fiber &contents(fpchain_fiber *Handle) {
   return *reinterpret_cast<Fiber *>(Handle);
 }
 
-static void makeInnermost(Fiber &F, Fiber::Link Resumer, Fiber *Outer) {
+static void makeInnermost(Fiber &F, Fiber::Link Resumer, Word Outer) {
   F.Resumer = Resumer;
   F.Outer = Outer;
   publish();
-  ThisThread.Innermost = &F;
+  ThisThread.Links.Fiber = addressOf(&F);
 }
 
 } // namespace fpchain::walk
@@ -100,54 +98,60 @@ using namespace fpchain::walk;
 
 void fpchain_push_frame(fpchain_frame *Frame, const void *Pc,
                         const void *Anchor) {
-  fpchain_frame *&Top = topFrame();
+  Word &Top = topFrame();
   Frame->pc = Pc;
   Frame->anchor = Anchor;
-  Frame->previous = Top;
+  Frame->previous = reinterpret_cast<fpchain_frame *>(Top);
   publish();
-  Top = Frame;
+  Top = addressOf(Frame);
 }
 
-void fpchain_pop_frame(fpchain_frame *Frame) { topFrame() = Frame->previous; }
+void fpchain_pop_frame(fpchain_frame *Frame) {
+  topFrame() = addressOf(Frame->previous);
+}
 
-void fpchain_unwind_to_frame(fpchain_frame *Frame) { topFrame() = Frame; }
+void fpchain_unwind_to_frame(fpchain_frame *Frame) {
+  topFrame() = addressOf(Frame);
+}
 
 void fpchain_declare_fiber(fpchain_fiber *Handle, const void *Stack,
                            size_t Size) {
   Fiber &F = contents(Handle);
   F.Stack = {addressOf(Stack), addressOf(Stack) + Size};
-  F.Frames = nullptr;
+  F.Frames = 0;
 }
 
 [[gnu::noinline]] void fpchain_enter_fiber(fpchain_fiber *Handle) {
   Word Fp = addressOf(__builtin_frame_address(0));
-  Word Own[arch::Columns];
-  arch::capture(Own);
+  Word Own[MaxColumns];
+  capture(Own);
   Fiber &F = contents(Handle);
   // A longjmp may have skipped fpchain_leave_fiber. The list must not loop.
-  Fiber *Outer = ThisThread.Innermost;
-  for (const Fiber *Entered = Outer; Entered; Entered = Entered->Outer)
+  Word Outer = ThisThread.Links.Fiber;
+  for (const Fiber *Entered = innermost(); Entered;
+       Entered = fiberAt(Entered->Outer))
     if (Entered == &F)
-      ThisThread.Innermost = Outer = F.Outer;
+      ThisThread.Links.Fiber = Outer = F.Outer;
   makeInnermost(F,
-                {Own[arch::Pc], Fp, load<Word>(Fp + arch::ReturnAddressOffset),
-                 load<Word>(Fp + arch::PreviousFpOffset)},
+                {Own[Native.Pc], Fp,
+                 load<Word>(Fp + Native.ReturnAddressOffset),
+                 load<Word>(Fp + Native.PreviousFpOffset)},
                 Outer);
 }
 
 void fpchain_leave_fiber(void) {
-  if (const Fiber *F = ThisThread.Innermost)
-    ThisThread.Innermost = F->Outer;
+  if (const Fiber *F = innermost())
+    ThisThread.Links.Fiber = F->Outer;
 }
 
 void fpchain_relink_fiber(fpchain_fiber *Next) {
-  const Fiber *Current = ThisThread.Innermost;
+  const Fiber *Current = innermost();
   if (!Current)
     return;
   // A switch back to a fiber that is still entered leaves those above it.
-  for (Fiber *F = ThisThread.Innermost; F; F = F->Outer) {
+  for (Fiber *F = innermost(); F; F = fiberAt(F->Outer)) {
     if (F == &contents(Next)) {
-      ThisThread.Innermost = F;
+      ThisThread.Links.Fiber = addressOf(F);
       return;
     }
   }

@@ -4,24 +4,11 @@
 #define FPCHAIN_WALK_THREAD_H
 
 #include "fpchain/walk.h"
-#include "walk/Memory.h"
 #include "walk/Root.h"
 
+#pragma GCC visibility push(hidden)
+
 namespace fpchain::walk {
-
-/// The contents of a struct fpchain_fiber.
-struct [[gnu::may_alias]] Fiber {
-  /// The frame of fpchain_enter_fiber. It is gone, so its record is kept here.
-  struct Link {
-    Word Pc, Fp;
-    Word CallerPc, CallerFp;
-  };
-
-  Span Stack;
-  Link Resumer;
-  Fiber *Outer;
-  fpchain_frame *Frames;
-};
 
 /// Only the thread and its signal handlers use this.
 struct ThreadState {
@@ -30,29 +17,25 @@ struct ThreadState {
   Span Stack;
   /// The stack does not reach down to this address.
   Word Floor = 0;
-  Fiber *Innermost = nullptr;
-  fpchain_frame *Frames = nullptr;
+  ThreadLinks Links;
   Root Start;
-
-  const Fiber *fiberAt(Word Address) const {
-    const Fiber *F = Innermost;
-    while (F && !F->Stack.contains(Address, 0))
-      F = F->Outer;
-    return F;
-  }
 };
 
 // Unlike thread_local, __thread is never reached through a wrapper function.
 extern __thread ThreadState ThisThread;
 
-/// Asks the kernel whether the page of \p Address can be read.
-bool isReadable(Word Address);
+/// Any memory, at no cost where the calling thread knows that it is readable.
+class OwnStacks final : public Reader {
+public:
+  bool view(Span Wanted, Bytes &Window) override;
+};
 
-/// A Memory::Finder for the calling thread.
-bool findReadable(Span Wanted, Span &Window);
+extern OwnStacks ThisThreadsStacks;
 
-inline Memory liveMemory() { return {ThisThread.Stack, findReadable}; }
+inline Memory liveMemory() { return {{ThisThread.Stack}, &ThisThreadsStacks}; }
 
 } // namespace fpchain::walk
+
+#pragma GCC visibility pop
 
 #endif

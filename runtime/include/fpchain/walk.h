@@ -34,8 +34,16 @@ enum fpchain_end {
 enum fpchain_entry {
   FPCHAIN_ENTRY_RETURN_ADDRESS = 0, /* subtract 1 before looking it up */
   FPCHAIN_ENTRY_EXACT_PC = 1,       /* interrupted, or a trampoline's start */
-  FPCHAIN_ENTRY_INTERPRETED = 2     /* the pc of a struct fpchain_frame */
+  FPCHAIN_ENTRY_INTERPRETED = 2,    /* the pc of a struct fpchain_frame */
+  /* A return address from the frame record of code that nothing describes, as
+   * perf's plain walk would take it. Callers may be missing before it.
+   */
+  FPCHAIN_ENTRY_TRUSTED = 3
 };
+
+static inline int fpchain_is_return_address(unsigned kind) {
+  return kind == FPCHAIN_ENTRY_RETURN_ADDRESS || kind == FPCHAIN_ENTRY_TRUSTED;
+}
 
 struct fpchain_walk_result {
   size_t count;

@@ -32,7 +32,7 @@ public:
   /// What to give a symbolizer: for a return address, a byte of the call.
   uintptr_t lookup_address(size_t i) const noexcept {
     return reinterpret_cast<uintptr_t>(pcs_[i]) -
-           (kind(i) == FPCHAIN_ENTRY_RETURN_ADDRESS);
+           fpchain_is_return_address(kinds_[i]);
   }
 
 private:

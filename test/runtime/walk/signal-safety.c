@@ -4,7 +4,7 @@
 // A walk calls libc only through pointers that are bound at start-up, and only
 // functions that neither lock nor allocate. The other names are only compared.
 // RUN: for library in %{build}/lib/libfpchain.a %{build}/lib/fpchain/*/libfpchain.a; do llvm-nm -A -u $library; done \
-// RUN:   | grep :walk- | grep -vE 'Jit|PerfMap' | awk '{ print $NF }' | grep -vE 'fpchain|__aeabi_unwind|_GLOBAL_OFFSET' \
+// RUN:   | grep -E ':(walk|unwind|formats|arch-.*-(Code|Decode))' | grep -vE 'Jit|PerfMap' | awk '{ print $NF }' | grep -vE 'fpchain|__aeabi_unwind|_GLOBAL_OFFSET' \
 // RUN:   | LC_ALL=C sort -u | xargs | FileCheck --match-full-lines %s
 // CHECK: __errno_location _dl_find_object exit getauxval gnu_get_libc_version pthread_exit
 #include "recorded.h"

@@ -1,0 +1,139 @@
+// What walks remember about code, shared by all threads with no lock.
+//
+// An entry checks itself, so one that is torn or overwritten is only a miss.
+// Keys include the salt of the code's module, so a library that takes the place
+// of another finds none of its entries, and dlclose needs no hook.
+#ifndef FPCHAIN_UNWIND_CACHE_H
+#define FPCHAIN_UNWIND_CACHE_H
+
+#include "unwind/Machine.h"
+
+namespace fpchain::unwind {
+
+/// An unwind rule in one word. Nearly all frames need only sp, fp and the pc.
+class Rule {
+public:
+  enum Kind : uint8_t {
+    Missing,
+    FromSp,
+    FromFp,
+    Leaf,         ///< As FromSp, with the return address in the link register.
+    Guessed,      ///< As FromSp, if it leads to a return address.
+    Complex,      ///< Only FrameRules can say it.
+    SignalReturn, ///< offset() leads from sp to the ucontext_t.
+    FiberStart,
+    Outermost,
+    Unknown,
+    Corrupt
+  };
+
+  /// The slots are relative to the CFA. An \p FpSlot of 0 means unchanged.
+  constexpr Rule(Kind K, int32_t Offset = 0, int16_t ReturnSlot = 0,
+                 int16_t FpSlot = 0)
+      : Bits(K | uint32_t(Offset) << 8 | uint64_t(uint16_t(ReturnSlot)) << 32 |
+             uint64_t(uint16_t(FpSlot)) << 48) {}
+
+  Kind kind() const { return static_cast<Kind>(Bits); }
+  int32_t offset() const { return static_cast<int32_t>(Bits) >> 8; }
+  int32_t returnSlot() const { return static_cast<int16_t>(Bits >> 32); }
+  int32_t fpSlot() const { return static_cast<int16_t>(Bits >> 48); }
+
+private:
+  friend class RuleCache;
+  uint64_t Bits;
+};
+
+class alignas(8) SharedWord {
+public:
+  uint64_t get() const { return __atomic_load_n(&Value, __ATOMIC_RELAXED); }
+  void set(uint64_t New) { __atomic_store_n(&Value, New, __ATOMIC_RELAXED); }
+
+private:
+  alignas(8) uint64_t Value;
+};
+
+/// Rules by pc, two to a bucket. The same address has one rule as a return
+/// address and another as an exact pc.
+class RuleCache {
+public:
+  Rule find(Word Pc, bool Exact, uint32_t Salt) const {
+    uint64_t Key = key(Pc, Exact, Salt);
+    Rule Found(Rule::Missing);
+    for (const Entry &E : Buckets[index(Pc)]) {
+      Found.Bits = E.Bits.get();
+      if (__builtin_expect((E.Seal.get() ^ Found.Bits * Odd) == Key, 1))
+        return Found;
+    }
+    return Rule::Missing;
+  }
+
+  void insert(Word Pc, bool Exact, uint32_t Salt, Rule R) {
+    auto &[Newer, Older] = Buckets[index(Pc)];
+    Older.Bits.set(Newer.Bits.get());
+    Older.Seal.set(Newer.Seal.get());
+    Newer.Bits.set(R.Bits);
+    Newer.Seal.set(key(Pc, Exact, Salt) ^ R.Bits * Odd);
+  }
+
+private:
+  static constexpr unsigned IndexBits = 13;
+  static constexpr uint64_t Odd = 0x9e3779b97f4a7c15;
+
+  struct Entry {
+    SharedWord Bits, Seal;
+  };
+
+  static uint64_t key(Word Pc, bool Exact, uint32_t Salt) {
+    return Pc ^ (uint64_t(Salt) * 2 + Exact) * 0xc2b2ae3d27d4eb4f;
+  }
+  static unsigned index(Word Pc) {
+    return static_cast<uint32_t>(Pc) * 0x9e3779b1U >> (32 - IndexBits);
+  }
+
+  alignas(32) Entry Buckets[1 << IndexBits][2];
+};
+
+/// The return addresses at which the chain is known to hold, as one bit for
+/// each 16 bytes of code. Neighbouring functions share an entry and 8 MiB of
+/// code have no conflicts, which a table keyed by call site could not offer.
+class ChainMap {
+public:
+  static constexpr unsigned CellShift = 4, BlockShift = CellShift + 5;
+
+  bool holds(Word ReturnAddress, uint32_t Salt) const {
+    uint64_t Entry = Blocks[index(ReturnAddress)].get();
+    return Entry >> 32 == tag(ReturnAddress, Salt) &&
+           bit(Entry, (ReturnAddress >> CellShift) % 32);
+  }
+
+  void insert(Word Block, uint32_t Salt, uint32_t Cells) {
+    if (tag(Block, Salt) <= UINT32_MAX)
+      Blocks[index(Block)].set(tag(Block, Salt) << 32 | Cells);
+  }
+
+private:
+  static constexpr unsigned IndexBits = 14;
+
+  static unsigned index(Word Pc) {
+    return (Pc >> BlockShift) % (1 << IndexBits);
+  }
+  static uint64_t tag(Word Pc, uint32_t Salt) {
+    return (Pc >> (BlockShift + IndexBits)) ^ Salt;
+  }
+
+  SharedWord Blocks[1 << IndexBits];
+};
+
+/// Those of one address space and one Machine. All zeros are empty caches.
+struct Caches {
+  RuleCache Rules;
+  ChainMap Chain;
+
+  /// For an owner that gives its modules no salt, when code goes away.
+  void clear() { __builtin_memset(static_cast<void *>(this), 0, sizeof *this); }
+};
+static_assert(sizeof(Caches) == 384 << 10);
+
+} // namespace fpchain::unwind
+
+#endif

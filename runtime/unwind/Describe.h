@@ -1,0 +1,48 @@
+// Decides how to unwind at a pc, from the best source that knows it.
+#ifndef FPCHAIN_UNWIND_DESCRIBE_H
+#define FPCHAIN_UNWIND_DESCRIBE_H
+
+#include "unwind/AddressSpace.h"
+
+namespace fpchain::unwind {
+
+/// A frame's pc. A return address belongs to the instruction before it, which
+/// may be the last of its function.
+struct Site {
+  Word Pc;
+  bool Exact;
+
+  Word address(const Machine &M) const { return Pc & ~M.ModeBits; }
+  Word instruction(const Machine &M) const { return address(M) - !Exact; }
+};
+
+/// The module that a walk last met which could be unloaded. Its code is on the
+/// stack, so it stays for the rest of the walk.
+struct KnownLibrary {
+  Word Begin = 0, Size = 0;
+  uint32_t Salt = 0;
+
+  uint32_t saltOf(Word Pc) const { return Pc - Begin < Size ? Salt : 0; }
+};
+
+/// The rule at \p S after a miss in the cache, which it fills.
+Rule findRule(const Machine &M, AddressSpace &Space, Site S,
+              KnownLibrary &Library);
+
+/// The same with every register, and no cache. \p Rules is set if the result
+/// is of a kind up to Complex.
+Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
+                    FrameRules &Rules);
+
+/// The same for code in a module.
+Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules);
+
+/// Confirms what a Guessed rule has found.
+bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc);
+
+/// The rules in one word, or Rule::Complex.
+Rule compress(const Machine &M, const FrameRules &Rules);
+
+} // namespace fpchain::unwind
+
+#endif

@@ -1,0 +1,74 @@
+// Finds the frame of code that has no usable table, by following its
+// instructions to a return: PLT stubs, start files, musl, C on 32-bit ARM, and
+// any ARM prologue or epilogue, which EHABI does not describe.
+//
+// Every path to a return unwinds the same frame, so branches are taken at will.
+// Most instructions can be ignored, because a function that writes a
+// callee-saved register reloads it later. Machine::Decode reports the rest.
+#ifndef FPCHAIN_UNWIND_SCANNER_H
+#define FPCHAIN_UNWIND_SCANNER_H
+
+#include "formats/SymbolicFrame.h"
+#include "unwind/Machine.h"
+
+namespace fpchain::unwind {
+
+enum class Scan : uint8_t { Found, Outermost, Failed };
+
+class Scanner {
+public:
+  /// \p Exits is as Module::Exits, or null.
+  Scanner(const Machine &M, Bytes Code, FrameRules &Rules,
+          const Word *Exits = nullptr)
+      : M(M), Code(Code), Frame(Rules), Exits(Exits) {}
+
+  /// Tries up to \p Paths ways through the branches.
+  Scan run(Word Start, bool Exact, unsigned Paths);
+
+  /// Finds the frame that the function at \p Entry has at its first call.
+  bool runPrologue(Word Entry);
+
+  // The rest is for Machine::Decode.
+
+  const Machine &M;
+  const Bytes Code;
+  SymbolicFrame Frame;
+  /// The next instruction, with its mode bits.
+  Word Pc = 0;
+  /// The decoder's own, and zero at the start of a path.
+  uint32_t ItState = 0, Assumption = 0;
+
+  /// Whether to take a conditional branch.
+  bool choose();
+  void move(unsigned To, unsigned From, uint32_t Offset = 0);
+  void clobber(unsigned Column) { Frame[Column] = SymbolicFrame::Unknown; }
+  void push(Location Value);
+  Location pop();
+  /// \p Target is 0 for an indirect call.
+  void call(Word Target);
+  void returnTo(Location Address);
+  /// A jump to another function, which will return for this one.
+  void tailCall();
+  /// A jump through a register: a return, a tail call or a switch.
+  void jumpTo(Location Address);
+  void abandon() { State = Abandoned; }
+
+private:
+  void startPath(Word Start, unsigned Path);
+  void noteCall();
+  bool isSavedOnStack(Location Value);
+
+  const Word *Exits;
+  enum { Running, Abandoned, Returned, Exited } State = Running;
+  uint32_t Choices = 0;
+  bool Branched = false;
+  /// The highest sp at any call on this path.
+  Location CallSp = SymbolicFrame::Unknown;
+  /// Instructions since a call, and whether its result is the next argument.
+  unsigned SinceCall = 0;
+  bool PassesResult = false;
+};
+
+} // namespace fpchain::unwind
+
+#endif

@@ -1,0 +1,5 @@
+void compiled(void (*callee)(void)) {
+  callee();
+  callee();
+  __asm__ volatile("");
+}
