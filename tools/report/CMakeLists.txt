@@ -10,7 +10,7 @@ target_include_directories(fpchain-report PRIVATE . ..
   "${PROJECT_SOURCE_DIR}/runtime")
 target_include_directories(fpchain-report SYSTEM PRIVATE
   "${FPCHAIN_ZSTD_INCLUDE}")
-target_link_libraries(fpchain-report PRIVATE fpchain-llvm-headers
+target_link_libraries(fpchain-report PRIVATE fpchain-support fpchain-check
   "${FPCHAIN_ZSTD}")
 target_link_libraries(fpchain PRIVATE fpchain-report)
 

@@ -1,16 +1,29 @@
 #include "Load.h"
 #include "names/Verdict.h"
+#include "support/KeptFiles.h"
 
 using namespace llvm;
 
 namespace fpchain::report {
 
+void keepProfiledFiles(const Profile &P, const DebugSearch &Search) {
+  std::vector<bool> IsUsed(P.Modules.size());
+  for (const Location &L : P.Locations)
+    IsUsed[L.Module] = true;
+  for (auto [Index, M] : enumerate(P.Modules))
+    if (IsUsed[Index] && !M.IsKeptByPerf && !M.BuildId.empty())
+      if (auto File = ElfFile::open(M.Path);
+          File && File->hasBuildId(M.BuildId))
+        keepFile(*File, Search);
+}
+
 void resolveStacks(Profile &P, ArrayRef<Event *> Events,
                    const LoadOptions &Options) {
-  for (Event *E : Events) {
-    symbolize(P, *E, Options.Symbols);
+  Symbolizer Names(Options.Symbols);
+  symbolize(P, Events, Names);
+  for (Event *E : Events)
     judgeStacks(P, *E);
-  }
+  keepProfiledFiles(P, Options.Symbols);
 }
 
 } // namespace fpchain::report

@@ -26,6 +26,10 @@ llvm::Error readPerfData(llvm::ArrayRef<std::string> Paths,
 void resolveStacks(Profile &P, llvm::ArrayRef<Event *> Events,
                    const LoadOptions &Options);
 
+/// Keeps a copy of each file that has samples in \p P, so that it still has its
+/// names after a rebuild. resolveStacks does this too.
+void keepProfiledFiles(const Profile &P, const DebugSearch &Search = {});
+
 } // namespace fpchain::report
 
 #endif

@@ -41,11 +41,16 @@ struct Module {
     Bytecode,  ///< What an interpreter's pcs point into, in one process.
     Marker     ///< No code: its locations are the values of Marker.
   };
+  struct Segment {
+    uint64_t Offset, Address, Size; ///< The address is the ELF file's own.
+  };
+
   KindType Kind = File;
   std::string Path;
   std::string BuildId; ///< In hexadecimal; empty if none was recorded.
   /// The parts of a file that were mapped as code: offsets and sizes.
   std::set<std::pair<uint64_t, uint64_t>> Extents;
+  std::vector<Segment> Code; ///< Of a file, once its names have been sought.
   bool IsKeptByPerf = false; ///< perf recorded it, and has its own cache.
   /// Whose perf maps describe anonymous code: the process, then each ancestor
   /// whose memory it inherited.
@@ -85,6 +90,8 @@ struct Location {
   uint32_t Module;
   bool IsReturnAddress;
   bool StartsThread = false;
+  bool IsWholeFunction = false; ///< It stands for any place in its function.
+  bool FollowsNoCall = false;   ///< Set only for the ends of broken stacks.
   uint16_t NumFrames = 0;
   uint32_t FirstFrame = 0; ///< In Profile::Frames, outermost first.
 };

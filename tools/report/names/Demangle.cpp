@@ -1,6 +1,7 @@
-// LLVM demangles C++, D and Rust's v0 scheme. Rust's older scheme, still the
+// LLVM demangles C++ and Rust's v0 scheme. Rust's older scheme, still the
 // default of stable rustc, looks like C++ but ends in a hash and has escapes of
 // its own: _ZN4core3ptr9drop$LT$T$GT$17h0123456789abcdefE.
+#include "Demangle.h"
 #include "Symbols.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -111,6 +112,9 @@ std::string demangleSymbol(StringRef Name) {
     return *Rust;
   if (Name.starts_with("_Z"))
     return demangleCxx(Name.str());
+  for (auto *Demangle : {demangleD, demangleFortran})
+    if (std::optional<std::string> Plain = Demangle(Name))
+      return *Plain;
   std::string Result;
   return nonMicrosoftDemangle(Name, Result) ? Result : Name.str();
 }

@@ -1,16 +1,15 @@
 // Names the code of one ELF file. The symbol table names the function and DWARF
 // what was inlined into it. In a stripped file the unwind index still tells one
 // function from the next, and they are named by address: libc.so.6+0x271d0.
-#include "FileSearch.h"
+#include "Binaries.h"
+#include "Dwarf.h"
+#include "check/binary/Image.h"
 #include "read/Fields.h"
 
 #include "llvm-c/Target.h"
 #include "llvm/BinaryFormat/Dwarf.h"
-#include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -24,68 +23,62 @@ struct Range {
 };
 
 struct CodeSection {
-  uint64_t Offset, Address, Size;
+  uint64_t Address, Size;
   bool IsPlt;
 };
 
 class ElfSymbols final : public Symbols {
 public:
-  ElfSymbols(const Module &M, ElfFile Binary, const SymbolOptions &Options);
-  Description describe(const Location &L) override;
-  bool isProgram() const override { return IsProgram; }
+  ElfSymbols(const Binary &Code, const SymbolOptions &Options);
+  Description describe(uint64_t Offset, bool IsReturnAddress) override;
 
 private:
-  const ELFObjectFileBase &elf() const {
-    return *cast<ELFObjectFileBase>(Binary.getBinary());
-  }
+  const ELFObjectFileBase &elf() const { return Code.File.object(); }
   void readSections();
   void readUnwindIndex(uint64_t Address, StringRef Contents);
   void readSymbols();
+  void readGoFunctions();
   void readPlt();
   const Range *symbolAt(uint64_t Address) const;
   Description describeUnnamed(uint64_t Address, const CodeSection &In) const;
-  void addDwarf(uint64_t Address, Description &D);
 
-  const SymbolOptions &Options;
-  std::string FileName;
-  ElfFile Binary;
+  const Binary &Code;
   std::optional<ElfFile> Debug;
-  std::unique_ptr<DWARFContext> Dwarf;
+  std::optional<Dwarf> Source;
   std::vector<CodeSection> Sections;
   std::vector<Range> Functions;
   std::vector<uint64_t> UnwindStarts;
   std::optional<std::map<uint64_t, StringRef>> Plt;
-  bool IsProgram = false;
 };
 
 } // namespace
 
-ElfSymbols::ElfSymbols(const Module &M, ElfFile File,
-                       const SymbolOptions &Options)
-    : Options(Options), FileName(sys::path::filename(M.Path)),
-      Binary(std::move(File)), Debug(findDebugFile(elf(), Options)) {
-  IsProgram = M.Path != "[vdso]" && !StringRef(FileName).ends_with(".so") &&
-              !StringRef(FileName).contains(".so.");
+ElfSymbols::ElfSymbols(const Binary &Code, const SymbolOptions &Options)
+    : Code(Code), Debug(findDebugFile(Code.File, Options)) {
   readSections();
   readSymbols();
-  // Debug information that cannot be parsed only costs the inlined frames.
-  if (Options.Inlines)
-    Dwarf = DWARFContext::create(*(Debug ? *Debug : Binary).getBinary(),
-                                 DWARFContext::ProcessDebugRelocations::Ignore,
-                                 nullptr, "", consumeError, consumeError);
+  if (!Code.File.section(".gopclntab").empty() && elf().symbols().empty() &&
+      !Debug)
+    readGoFunctions();
+  const ElfFile &Holder = Debug && Dwarf::isIn(*Debug) ? *Debug : Code.File;
+  if (Options.Inlines && Dwarf::isIn(Holder))
+    Source.emplace(Code, Holder, Options);
 }
 
 void ElfSymbols::readSections() {
   for (ELFSectionRef Section : elf().sections()) {
-    StringRef Name = expectedToOptional(Section.getName()).value_or("");
+    StringRef Name = orEmpty(Section.getName());
     if (Section.isText())
-      Sections.push_back({Section.getOffset(), Section.getAddress(),
-                          Section.getSize(),
+      Sections.push_back({Section.getAddress(), Section.getSize(),
                           Name.starts_with(".plt") || Name == ".iplt"});
-    else if (Name == ".eh_frame_hdr")
-      readUnwindIndex(Section.getAddress(),
-                      expectedToOptional(Section.getContents()).value_or(""));
   }
+  // `strip --strip-section-headers` leaves only the segments.
+  if (Sections.empty())
+    for (const Module::Segment &S : Code.Code)
+      Sections.push_back({S.Address, S.Size, /*IsPlt=*/false});
+  for (const ElfFile::Segment &S : Code.File.segments())
+    if (S.Type == ELF::PT_GNU_EH_FRAME && !Code.File.isDebugOnly())
+      readUnwindIndex(S.Address, Code.File.bytesAt(S.Address));
 }
 
 void ElfSymbols::readUnwindIndex(uint64_t Address, StringRef Contents) {
@@ -135,7 +128,7 @@ void ElfSymbols::readSymbols() {
   for_each(elf().symbols(), Add);
   for_each(elf().getDynamicSymbolIterators(), Add);
   if (Debug)
-    for_each(cast<ELFObjectFileBase>(Debug->getBinary())->symbols(), Add);
+    for_each(Debug->object().symbols(), Add);
 
   llvm::sort(Found, [](const auto &A, const auto &B) {
     return std::tie(A.first.Start, A.second) <
@@ -153,8 +146,21 @@ void ElfSymbols::readSymbols() {
   }
 }
 
+/// Go's runtime needs the names of its functions, so stripping leaves them.
+void ElfSymbols::readGoFunctions() {
+  auto Image = expectedToOptional(check::Image::load(Code.File.bytes(), ""));
+  if (!Image)
+    return;
+  Functions.clear();
+  for (const check::Symbol &S : Image->Symbols)
+    if (uint64_t Start = Image->Arch->addressOf(S.Pc); S.Size)
+      Functions.push_back({Start, Start + S.Size, S.Name});
+}
+
 void ElfSymbols::readPlt() {
   Plt.emplace();
+  if (Code.File.isDebugOnly())
+    return;
   LLVMInitializeAllTargetInfos();
   LLVMInitializeAllTargetMCs();
   Triple Machine = elf().makeTriple();
@@ -168,10 +174,7 @@ void ElfSymbols::readPlt() {
     return;
   for (const ELFPltEntry &Entry : elf().getPltEntries(*Subtarget))
     (*Plt)[Entry.Address] =
-        Entry.Symbol
-            ? expectedToOptional(SymbolRef(*Entry.Symbol, &elf()).getName())
-                  .value_or("")
-            : "";
+        Entry.Symbol ? orEmpty(SymbolRef(*Entry.Symbol, &elf()).getName()) : "";
 }
 
 const Range *ElfSymbols::symbolAt(uint64_t Address) const {
@@ -186,7 +189,7 @@ Description ElfSymbols::describeUnnamed(uint64_t Address,
   Description D;
   auto NextStart = upper_bound(UnwindStarts, Address);
   if (NextStart != UnwindStarts.begin() && NextStart[-1] >= In.Address)
-    D.Frames.push_back({FileName + "+0x" + utohexstr(NextStart[-1], true)});
+    D.Frames.push_back({Code.Name + "+0x" + utohexstr(NextStart[-1], true)});
 
   // 32-bit ARM has no such index, and so nearness must do.
   constexpr uint64_t NearBytes = 1024;
@@ -199,40 +202,20 @@ Description ElfSymbols::describeUnnamed(uint64_t Address,
   return D;
 }
 
-void ElfSymbols::addDwarf(uint64_t Address, Description &D) {
-  using Specifier = DILineInfoSpecifier;
-  DIInliningInfo Info = Dwarf->getInliningInfoForAddress(
-      {Address, SectionedAddress::UndefSection},
-      {Options.Lines ? Specifier::FileLineInfoKind::AbsoluteFilePath
-                     : Specifier::FileLineInfoKind::None,
-       DINameKind::LinkageName});
-  for (unsigned I = Info.getNumberOfFrames(); I--;) {
-    const DILineInfo &Line = Info.getFrame(I);
-    bool IsOutermost = I + 1 == Info.getNumberOfFrames();
-    if (!IsOutermost || D.Frames.empty()) {
-      if (Line.FunctionName == DILineInfo::BadString)
-        continue;
-      D.Frames.push_back({Line.FunctionName});
-    }
-    if (Line.FileName != DILineInfo::BadString) {
-      D.Frames.back().File = Line.FileName;
-      D.Frames.back().Line = Line.Line;
-    }
-  }
-}
-
-Description ElfSymbols::describe(const Location &L) {
+Description ElfSymbols::describe(uint64_t Offset, bool IsReturnAddress) {
   // A return address belongs to the call before it, which may be the last
   // instruction of its function.
-  uint64_t Offset = L.Offset - L.IsReturnAddress;
-  if (L.IsReturnAddress && elf().getEMachine() == ELF::EM_ARM)
-    Offset -= L.Offset & 1; // the Thumb bit
+  if (IsReturnAddress && elf().getEMachine() == ELF::EM_ARM)
+    Offset &= ~uint64_t(1); // the Thumb bit
+  std::optional<uint64_t> Found = Code.addressOf(Offset - IsReturnAddress);
+  if (!Found)
+    return {};
+  uint64_t Address = *Found;
   auto In = find_if(Sections, [&](const CodeSection &S) {
-    return Offset - S.Offset < S.Size;
+    return Address - S.Address < S.Size;
   });
   if (In == Sections.end())
     return {};
-  uint64_t Address = Offset - In->Offset + In->Address;
 
   Description D;
   if (In->IsPlt) {
@@ -241,26 +224,23 @@ Description ElfSymbols::describe(const Location &L) {
     auto Stub = std::make_reverse_iterator(Plt->upper_bound(Address));
     bool HasName = Stub != Plt->rend() && Stub->first >= In->Address &&
                    !Stub->second.empty();
-    D.Frames.push_back({(HasName ? Stub->second.str() : FileName) + "@plt"});
+    D.Frames.push_back({(HasName ? Stub->second.str() : Code.Name) + "@plt"});
     return D;
   }
   const Range *Symbol = symbolAt(Address);
   // A signal handler returns to the very start of its trampoline.
-  if (!Symbol && L.IsReturnAddress && (Symbol = symbolAt(Address + 1)))
+  if (!Symbol && IsReturnAddress && (Symbol = symbolAt(Address + 1)))
     ++Address;
   if (Symbol)
     D.Frames.push_back({Symbol->Name.str()});
-  if (Dwarf)
-    addDwarf(Address, D);
+  if (Source)
+    Source->describe(Address, D);
   return D.Frames.empty() ? describeUnnamed(Address, *In) : D;
 }
 
-std::unique_ptr<Symbols> openElfSymbols(const Module &M,
+std::unique_ptr<Symbols> openElfSymbols(const Binary &Code,
                                         const SymbolOptions &Options) {
-  std::optional<ElfFile> Binary = findBinary(M, Options);
-  if (!Binary)
-    return nullptr;
-  return std::make_unique<ElfSymbols>(M, std::move(*Binary), Options);
+  return std::make_unique<ElfSymbols>(Code, Options);
 }
 
 } // namespace fpchain::report

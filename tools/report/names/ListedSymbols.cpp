@@ -3,11 +3,12 @@
 //   /tmp/perf-PID.map   START SIZE NAME          written by a JIT
 //   /proc/kallsyms      START TYPE NAME [MODULE]
 #include "Console.h"
-#include "Files.h"
 #include "Symbols.h"
 #include "read/Fields.h"
+#include "support/DebugFiles.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
 
@@ -24,8 +25,8 @@ public:
     ByStart[Start] = {End, Name};
   }
 
-  Description describe(const Location &L) override {
-    uint64_t Address = L.Offset - L.IsReturnAddress;
+  Description describe(uint64_t Address, bool IsReturnAddress) override {
+    Address -= IsReturnAddress;
     auto Last = std::make_reverse_iterator(ByStart.upper_bound(Address));
     Description D;
     if (Last != ByStart.rend() && Address < Last->second.End)
@@ -33,9 +34,26 @@ public:
     return D;
   }
 
-  std::vector<std::unique_ptr<MemoryBuffer>> Texts;
+  /// Keeps \p File, and returns its lines however an editor has saved them.
+  SmallVector<StringRef, 0> linesOf(std::unique_ptr<MemoryBuffer> File) {
+    SmallVector<StringRef, 0> Lines;
+    if (!(Text = std::move(File)))
+      return Lines;
+    ArrayRef<char> Bytes(Text->getBufferStart(), Text->getBufferSize());
+    if (std::string Utf8;
+        hasUTF16ByteOrderMark(Bytes) && convertUTF16ToUTF8String(Bytes, Utf8))
+      Text = MemoryBuffer::getMemBufferCopy(Utf8);
+    StringRef All = Text->getBuffer();
+    All.split(Lines, All.contains('\n') ? '\n' : '\r');
+    for (StringRef &Line : Lines) {
+      Line.consume_front("\xef\xbb\xbf");
+      Line = Line.trim();
+    }
+    return Lines;
+  }
 
 private:
+  std::unique_ptr<MemoryBuffer> Text;
   struct Entry {
     uint64_t End;
     StringRef Name;
@@ -46,27 +64,23 @@ private:
 } // namespace
 
 static bool consumeHex(StringRef &Line, uint64_t &Value) {
-  Line.consume_front("0x");
+  Line.consume_front_insensitive("0x");
   if (Line.consumeInteger(16, Value))
     return false;
   Line = Line.ltrim();
   return true;
 }
 
-std::unique_ptr<Symbols> openPerfMap(const Module &M,
+std::unique_ptr<Symbols> openPerfMap(uint32_t Pid,
                                      const SymbolOptions &Options) {
+  std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
+  auto Text = readRegularFile(Options.Sysroot + Path);
+  if (!Pid || (!Text && !(Text = readRegularFile(Path))))
+    return nullptr;
   auto Result = std::make_unique<ListedSymbols>();
-  for (uint32_t Pid : reverse(M.Pids)) {
-    std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
-    auto Text = readRegularFile(Options.Sysroot + Path);
-    if (!Pid || (!Text && !(Text = readRegularFile(Path))))
-      continue;
-    for (StringRef Line : split(Text->getBuffer(), '\n'))
-      if (uint64_t Start, Size;
-          consumeHex(Line, Start) && consumeHex(Line, Size))
-        Result->add(Start, Start + Size, Line.rtrim());
-    Result->Texts.push_back(std::move(Text));
-  }
+  for (StringRef Line : Result->linesOf(std::move(Text)))
+    if (uint64_t Start, Size; consumeHex(Line, Start) && consumeHex(Line, Size))
+      Result->add(Start, Start + Size, Line);
   return Result;
 }
 
@@ -103,14 +117,14 @@ std::unique_ptr<Symbols> openKernelSymbols(const Module &M,
                                            const SymbolOptions &Options) {
   if (M.KernelAnchor.empty()) // the recorder could not see into the kernel
     return nullptr;
-  auto Text = findKallsyms(M, Options);
+  auto Result = std::make_unique<ListedSymbols>();
   std::vector<std::pair<uint64_t, StringRef>> Code;
   std::optional<uint64_t> Anchor;
-  for (StringRef Line : split(Text ? Text->getBuffer() : "", '\n')) {
+  for (StringRef Line : Result->linesOf(findKallsyms(M, Options))) {
     uint64_t Start;
     if (!consumeHex(Line, Start) || Start == 0 || Line.size() < 3)
       continue;
-    StringRef Name = Line.drop_front(2).take_until(isSpace);
+    StringRef Name = Line.drop_front().ltrim().take_until(isSpace);
     if (Name == M.KernelAnchor)
       Anchor = Start;
     if (StringRef("tTwW").contains(Line[0]))
@@ -125,13 +139,11 @@ std::unique_ptr<Symbols> openKernelSymbols(const Module &M,
   // Each boot moves the kernel as a whole, and its modules one by one.
   constexpr uint64_t MaxFunctionBytes = 1 << 16;
   uint64_t Slide = M.KernelStart - *Anchor;
-  auto Result = std::make_unique<ListedSymbols>();
   llvm::sort(Code);
   for (auto [Start, Name] : Code)
     if (Slide == 0 || Start - *Anchor < M.KernelSize)
       Result->add(Start + Slide, SaturatingAdd(Start + Slide, MaxFunctionBytes),
                   Name);
-  Result->Texts.push_back(std::move(Text));
   return Result;
 }
 

@@ -1,102 +1,73 @@
-// Turns locations into frames, with one module open at a time.
+// Turns locations into frames, with one module's symbols open at a time.
+#include "Binaries.h"
 #include "Console.h"
 #include "Symbols.h"
 #include "Verdict.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace fpchain::report {
 namespace {
 
-class ModuleSymbolizer {
+/// Stores each function of a module once.
+class FrameWriter {
 public:
-  ModuleSymbolizer(Profile &P, const Module &M, const SymbolOptions &Options);
-  void symbolize(Location &L);
+  explicit FrameWriter(Profile &P) : P(P) {}
+  void write(Location &L, const Description &D);
 
 private:
-  uint32_t functionOf(const SourceFrame &F);
-  uint32_t placeholder();
+  uint32_t functionOf(const Description &D, const SourceFrame *F);
 
   Profile &P;
-  std::unique_ptr<Symbols> Source;
-  std::string LibraryName;
-  Function::KindType Kind = Function::OffCpu;
-  StringMap<uint32_t> BySymbol;
-  std::optional<uint32_t> Placeholder;
+  StringMap<uint32_t> Known;
 };
 
 } // namespace
 
-ModuleSymbolizer::ModuleSymbolizer(Profile &P, const Module &M,
-                                   const SymbolOptions &Options)
-    : P(P) {
-  if (M.Kind == Module::File) {
-    Source = openElfSymbols(M, Options);
-    LibraryName = printable(sys::path::filename(M.Path));
-    Kind =
-        Source && Source->isProgram() ? Function::Program : Function::Library;
-  } else if (M.Kind == Module::Kernel) {
-    Source = openKernelSymbols(M, Options);
-    LibraryName = "[kernel]";
-    Kind = Function::Kernel;
-  } else if (M.Kind != Module::Marker) {
-    Source = openPerfMap(M, Options);
-    LibraryName = "[jit]";
-    Kind = M.Kind == Module::Bytecode ? Function::Interpreted : Function::Jit;
-  }
+/// \p F is null for code with no name.
+uint32_t FrameWriter::functionOf(const Description &D, const SourceFrame *F) {
+  auto [Entry, IsNew] = Known.try_emplace(
+      F ? D.Library + '\0' + F->Name + '\0' + F->File : D.Library);
+  if (!IsNew)
+    return Entry->second;
+  auto Intern = [&](StringRef Text) {
+    return P.Strings.intern(printable(Text));
+  };
+  std::string Name = F ? demangleSymbol(F->Name)
+                     : StringRef(D.Library).starts_with("[")
+                         ? D.Library
+                         : "[" + D.Library + "]";
+  return Entry->second = P.addFunction({Intern(Name), Intern(D.Library),
+                                        F ? Intern(F->File) : 0, D.Kind, !F});
 }
 
-uint32_t ModuleSymbolizer::functionOf(const SourceFrame &F) {
-  auto [Entry, IsNew] = BySymbol.try_emplace(F.Name + '\0' + F.File);
-  if (IsNew)
-    Entry->second = P.addFunction(
-        {P.Strings.intern(printable(demangleSymbol(F.Name))),
-         P.Strings.intern(LibraryName), P.Strings.intern(printable(F.File)),
-         Kind, /*IsPlaceholder=*/false});
-  return Entry->second;
-}
-
-uint32_t ModuleSymbolizer::placeholder() {
-  if (Placeholder)
-    return *Placeholder;
-  bool IsUnmapped = Kind == Function::Jit || Kind == Function::Interpreted;
-  StringRef Library = IsUnmapped ? "[unknown]" : StringRef(LibraryName);
-  uint32_t Name = P.Strings.intern(
-      Library.starts_with("[") ? Library.str() : ("[" + Library + "]").str());
-  Placeholder = P.addFunction({Name, P.Strings.intern(Library), 0,
-                               IsUnmapped ? Function::Unmapped : Kind,
-                               /*IsPlaceholder=*/true});
-  return *Placeholder;
-}
-
-void ModuleSymbolizer::symbolize(Location &L) {
-  if (Kind == Function::OffCpu) {
-    static const char *const Names[] = {"[off-cpu]", "[short waits]",
-                                        "[missing caller]"};
-    uint32_t Name = P.Strings.intern(Names[L.Offset]);
-    L.FirstFrame = P.Frames.size();
-    L.NumFrames = 1;
-    P.Frames.push_back({P.addFunction({Name, Name, 0, Kind, true}), 0, false});
-    return;
-  }
-  Description D = Source ? Source->describe(L) : Description();
-  L.StartsThread = Kind != Function::Kernel && startsThread(D, L);
+void FrameWriter::write(Location &L, const Description &D) {
   L.FirstFrame = P.Frames.size();
   if (D.Frames.empty())
-    P.Frames.push_back({placeholder(), 0, false});
+    P.Frames.push_back({functionOf(D, nullptr), 0, false});
   for (const SourceFrame &F : ArrayRef(D.Frames).take_front(UINT16_MAX))
-    P.Frames.push_back({functionOf(F), F.Line, &F != D.Frames.begin()});
+    P.Frames.push_back({functionOf(D, &F), F.Line, &F != D.Frames.begin()});
   L.NumFrames = P.Frames.size() - L.FirstFrame;
 }
 
-void symbolize(Profile &P, const Event &E, const SymbolOptions &Options) {
+static Description describeMarker(Marker Kind) {
+  Description D;
+  D.Kind =
+      Kind == Marker::MissingCaller ? Function::Unmapped : Function::OffCpu;
+  D.Library = Kind == Marker::OffCpu       ? "[off-cpu]"
+              : Kind == Marker::ShortWaits ? "[short waits]"
+                                           : "[missing caller]";
+  return D;
+}
+
+void symbolize(Profile &P, ArrayRef<Event *> Events, Symbolizer &Names) {
   std::vector<bool> IsUsed(P.Locations.size());
-  for (const Stack &S : E.Stacks)
-    for (uint32_t Id : S.Locations)
-      IsUsed[Id] = true;
+  for (const Event *E : Events)
+    for (const Stack &S : E->Stacks)
+      for (uint32_t Id : S.Locations)
+        IsUsed[Id] = true;
   std::vector<std::vector<uint32_t>> ByModule(P.Modules.size());
   for (auto [Id, L] : enumerate(P.Locations))
     if (IsUsed[Id] && !L.NumFrames)
@@ -106,12 +77,24 @@ void symbolize(Profile &P, const Event &E, const SymbolOptions &Options) {
   for (auto [M, Ids] : zip(P.Modules, ByModule)) {
     if (Ids.empty())
       continue;
-    ModuleSymbolizer Symbolizer(P, M, Options);
+    for (const Binary &B : Names.files().all(M))
+      append_range(M.Code, B.Code);
+    FrameWriter Frames(P);
     for (uint32_t Id : Ids) {
       if (Done++ % 64 == 0)
         showProgress("finding names", Done, P.Locations.size());
-      Symbolizer.symbolize(P.Locations[Id]);
+      Location &L = P.Locations[Id];
+      Description D = M.Kind == Module::Marker
+                          ? describeMarker(Marker(L.Offset))
+                          : Names.describe(M, L.Offset, L.IsReturnAddress);
+      if (L.IsWholeFunction && !D.Frames.empty()) {
+        D.Frames.truncate(1);
+        D.Frames[0].Line = 0;
+      }
+      L.StartsThread = D.Kind != Function::Kernel && startsThread(D, L);
+      Frames.write(L, D);
     }
+    Names.release();
   }
 }
 

@@ -169,12 +169,9 @@ void Reader::run() {
   }
   P.DroppedSamples += std::max(Sum.Records, Sum.Samples);
   for (auto [Index, Lost] : Losses)
-    if (uint64_t Count =
-            Sum.Records > Sum.Samples ? Lost.Records : Lost.Samples;
-        Count && Index < File.Events.size()) {
-      uint32_t Id = Samples.eventId(Index);
-      P.Events[Id].Lost += Count;
-    }
+    if (std::optional<uint32_t> Id = Samples.sampledEvent(Index))
+      P.Events[*Id].Lost +=
+          Sum.Records > Sum.Samples ? Lost.Records : Lost.Samples;
 }
 
 Error readPerfData(ArrayRef<std::string> Paths, const LoadOptions &Options,

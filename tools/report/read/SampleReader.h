@@ -27,8 +27,10 @@ public:
   /// Adds the samples whose chains never came.
   void finish();
 
-  /// The profile's event for the file's event \p Index.
-  uint32_t eventId(unsigned Index);
+  /// The profile's event for the file's event \p Index, if it had samples.
+  std::optional<uint32_t> sampledEvent(unsigned Index) const {
+    return Index < EventIds.size() ? EventIds[Index] : std::nullopt;
+  }
 
 private:
   /// A sample on its way into the profile.
@@ -48,6 +50,7 @@ private:
     std::optional<std::string> Chain;
   };
 
+  uint32_t eventId(unsigned Index);
   uint32_t threadName(const PerfSample &S);
   void weigh(const PerfSample &S, Draft &D);
   void append(Draft &D, uint64_t Address, bool IsReturnAddress);

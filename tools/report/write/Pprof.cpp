@@ -22,12 +22,24 @@ enum ValueType { Type = 1, Unit };
 enum Sample { LocationIds = 1, Values, Label };
 enum Label { Key = 1, Text };
 enum Entity { Id = 1 };
-enum Mapping { Limit = 3, Path = 5, BuildId, HasFunctions, HasFiles };
+enum Mapping {
+  Start = 2,
+  Limit,
+  Offset,
+  Path,
+  BuildId,
+  HasFunctions,
+  HasFiles
+};
 enum MappingTail { HasLines = 9, HasInlines };
 enum Location { MappingId = 2, Address, Line };
 enum Line { FunctionId = 1, LineNumber };
 enum Function { Name = 2, SourceFile = 4 };
 } // namespace field
+
+/// One of pprof's mappings: a segment of a file, at the file's own addresses,
+/// or what else a module has, at its offsets.
+using Region = std::pair<uint32_t, const Module::Segment *>;
 
 class PprofWriter {
 public:
@@ -38,6 +50,7 @@ public:
 private:
   void addValueType(int Field, StringRef Type, StringRef Unit);
   void addSamples();
+  Region regionOf(const Location &L) const;
   void addMappings();
   void addLocations();
   void addFunctions();
@@ -50,6 +63,7 @@ private:
   const Event &E;
   raw_ostream &OS;
   StringPool MoreStrings; ///< Numbered after the profile's own.
+  std::map<Region, uint64_t> MappingIds;
   std::string Pending;
   Message Root{Pending};
   z_stream Zlib{};
@@ -107,24 +121,46 @@ void PprofWriter::addSamples() {
   }
 }
 
+Region PprofWriter::regionOf(const Location &L) const {
+  for (const Module::Segment &S : P.Modules[L.Module].Code)
+    if (L.Offset - L.IsReturnAddress - S.Offset < S.Size)
+      return {L.Module, &S};
+  return {L.Module, nullptr};
+}
+
 void PprofWriter::addMappings() {
   // pprof takes the first mapping for the program.
-  for (bool WantsFiles : {true, false}) {
-    for (auto [Index, Mod] : enumerate(P.Modules)) {
-      if ((Mod.Kind == Module::File) != WantsFiles)
-        continue;
-      Message M(Root, field::Mapping);
-      M.add_uint64(field::Id, Index + 1);
-      M.add_uint64(field::Limit, UINT64_MAX); // addresses are file offsets
-      M.add_int64(field::Path, text(WantsFiles ? printable(Mod.Path)
-                                    : Mod.Kind == Module::Kernel ? "[kernel]"
-                                                                 : "[jit]"));
-      M.add_int64(field::BuildId, text(Mod.BuildId));
-      // These keep pprof from looking for names by itself.
-      for (int Has : {int(field::HasFunctions), int(field::HasFiles),
-                      int(field::HasLines), int(field::HasInlines)})
-        M.add_bool(Has, true);
+  std::set<std::pair<unsigned, Region>> Regions;
+  for (const Location &L : P.Locations)
+    if (L.NumFrames) {
+      Region R = regionOf(L);
+      bool IsProgram = R.second && P.function(P.Frames[L.FirstFrame]).Kind ==
+                                       Function::Program;
+      bool IsFile = P.Modules[L.Module].Kind == Module::File;
+      Regions.emplace(!IsProgram + !IsFile, R);
     }
+  for (auto [Rank, R] : Regions) {
+    if (!MappingIds.emplace(R, MappingIds.size() + 1).second)
+      continue;
+    const Module &Mod = P.Modules[R.first];
+    Message M(Root, field::Mapping);
+    M.add_uint64(field::Id, MappingIds.size());
+    if (const Module::Segment *S = R.second) {
+      constexpr uint64_t PageBytes = 4096;
+      M.add_uint64(field::Start, alignDown(S->Address, PageBytes));
+      M.add_uint64(field::Limit, alignTo(S->Address + S->Size, PageBytes));
+      M.add_uint64(field::Offset, alignDown(S->Offset, PageBytes));
+    } else {
+      M.add_uint64(field::Limit, UINT64_MAX);
+    }
+    M.add_int64(field::Path, text(Mod.Kind == Module::File ? printable(Mod.Path)
+                                  : Mod.Kind == Module::Kernel ? "[kernel]"
+                                                               : "[jit]"));
+    M.add_int64(field::BuildId, text(Mod.BuildId));
+    // These keep pprof from looking for names by itself.
+    for (int Has : {int(field::HasFunctions), int(field::HasFiles),
+                    int(field::HasLines), int(field::HasInlines)})
+      M.add_bool(Has, true);
   }
 }
 
@@ -135,8 +171,10 @@ void PprofWriter::addLocations() {
     compress();
     Message M(Root, field::Location);
     M.add_uint64(field::Id, Index + 1);
-    M.add_uint64(field::MappingId, L.Module + 1);
-    M.add_uint64(field::Address, L.Offset - L.IsReturnAddress);
+    Region R = regionOf(L);
+    uint64_t Shift = R.second ? R.second->Address - R.second->Offset : 0;
+    M.add_uint64(field::MappingId, MappingIds.at(R));
+    M.add_uint64(field::Address, L.Offset - L.IsReturnAddress + Shift);
     for (Frame F : reverse(P.frames(Index))) {
       Message Line(M, field::Line);
       Line.add_uint64(field::FunctionId, F.Function + 1);
@@ -157,7 +195,7 @@ void PprofWriter::addFunctions() {
 }
 
 void PprofWriter::write() {
-  StringRef Type = E.IsClock ? "cpu" : StringRef(E.Name);
+  StringRef Type = E.Unit == Event::CpuTime ? "cpu" : StringRef(E.Name);
   StringRef Unit = E.IsClock ? "nanoseconds" : "count";
   addValueType(field::SampleType, "samples", "count");
   addValueType(field::SampleType, Type, Unit);
