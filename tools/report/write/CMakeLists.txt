@@ -1,22 +1,24 @@
 find_package(ZLIB)
 find_path(FPCHAIN_PROTOZERO_INCLUDE protozero/pbf_writer.hpp)
-if(NOT (ZLIB_FOUND AND FPCHAIN_PROTOZERO_INCLUDE))
-  message(FATAL_ERROR "fpchain report needs zlib1g-dev and libprotozero-dev; "
-    "run scripts/deps")
+find_program(FPCHAIN_ESBUILD esbuild)
+if(NOT (ZLIB_FOUND AND FPCHAIN_PROTOZERO_INCLUDE AND FPCHAIN_ESBUILD))
+  message(FATAL_ERROR "fpchain report needs zlib1g-dev, libprotozero-dev and "
+    "esbuild; run scripts/deps")
 endif()
 
-# The flame graph's page becomes one string in the program.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  page/graph.html page/graph.css page/graph.js)
-file(READ page/graph.css STYLE)
-file(READ page/graph.js SCRIPT)
-file(READ page/graph.html page)
-string(CONFIGURE "${page}" page @ONLY)
-file(CONFIGURE OUTPUT Page.inc @ONLY
-  CONTENT "static const char Page[] = R\"page(@page@)page\";\n")
+file(GLOB_RECURSE page CONFIGURE_DEPENDS page/*)
+add_custom_command(OUTPUT Page.inc
+  COMMAND "${FPCHAIN_ESBUILD}" "${CMAKE_CURRENT_SOURCE_DIR}/page/main.ts"
+    --bundle --target=es2020 --minify-whitespace --log-level=warning
+    --outfile=page.js
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/page"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake"
+  DEPENDS ${page} Embed.cmake
+  BYPRODUCTS page.js
+  VERBATIM)
 
-add_library(fpchain-report-write OBJECT
-  CallTree.cpp Folded.cpp Html.cpp Pprof.cpp Text.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(fpchain-report-write OBJECT ${sources} Page.inc)
 target_include_directories(fpchain-report-write PRIVATE .. ../..
   "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(fpchain-report-write SYSTEM PRIVATE

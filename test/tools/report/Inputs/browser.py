@@ -1,4 +1,5 @@
 """Drives headless Chromium through the DevTools protocol, over a pair of pipes."""
+import base64
 import json
 import os
 import pathlib
@@ -9,7 +10,7 @@ import tempfile
 
 
 class Browser:
-    def __init__(self, width=1200, height=600):
+    def __init__(self, width=1200, height=800):
         self.folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         command = ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-quic",
                    "--disable-background-networking", "--disable-component-update",
@@ -26,8 +27,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in "Page", "Runtime", "Network":
             self.call(domain + ".enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=1, mobile=False)
+        self.resize(width, height)
 
     def __enter__(self):
         return self
@@ -61,30 +61,67 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def open(self, path):
-        self.events.clear()
-        self.call("Page.navigate", url=pathlib.Path(path).absolute().as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+    def resize(self, width, height, scale=1):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=scale, mobile=False)
+
+    def prefer(self, scheme):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def open(self, path, fragment=""):
+        # By way of another page, since a new fragment alone loads nothing.
+        for url in "about:blank", pathlib.Path(path).absolute().as_uri() + fragment:
+            self.events.clear()
+            self.call("Page.navigate", url=url)
+            while not self.seen("Page.loadEventFired"):
+                self.receive()
 
     def evaluate(self, script):
         return self.call("Runtime.evaluate", expression=script, returnByValue=True,
                          awaitPromise=True)["result"].get("value")
 
     def wait_until(self, condition):
-        self.evaluate(f"""new Promise((done) => {{
-            const poll = () => ({condition}) ? done() : setTimeout(poll, 10);
+        self.evaluate(f"""new Promise((done, fail) => {{
+            const deadline = Date.now() + 60000;
+            const poll = () => ({condition}) ? done() :
+                Date.now() < deadline ? setTimeout(poll, 10) : fail({json.dumps(condition)});
             poll();
         }})""")
 
-    def point_at(self, element, click=False):
-        x, y = self.evaluate(f"""{{
-            const box = ({element}).getBoundingClientRect();
-            [box.x + box.width / 2, box.y + box.height / 2];
-        }}""")
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
-        for kind in ("mousePressed", "mouseReleased") if click else ():
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def next_frame(self):
+        self.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
-    def press(self, key):
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+    def place(self, element, across=0.5):
+        return self.evaluate(f"""{{
+            const element = {element};
+            element.scrollIntoView({{block: 'nearest'}});
+            const box = element.getBoundingClientRect();
+            [box.x + box.width * {across}, box.y + box.height / 2];
+        }}""")
+
+    def mouse(self, kind, x, y, **details):
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, **details)
+
+    def drag(self, start, end):
+        self.mouse("mouseMoved", *start)
+        self.mouse("mousePressed", *start, button="left", clickCount=1)
+        if start != end:
+            self.mouse("mouseMoved", *end, button="left")
+        self.mouse("mouseReleased", *end, button="left", clickCount=1)
+
+    def click(self, element):
+        place = self.place(element)
+        self.drag(place, place)
+
+    def press(self, *keys):
+        for key in keys:
+            text = {"Enter": "\r"}.get(key, key if len(key) == 1 else "")
+            code = {"Enter": 13, "Tab": 9}.get(key, 0)
+            for kind in "keyDown", "keyUp":
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code,
+                          text=text if kind == "keyDown" else "")
+
+    def screenshot(self, path):
+        self.next_frame()
+        pathlib.Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
