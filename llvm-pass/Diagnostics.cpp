@@ -4,6 +4,9 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/Debug.h"
+
+#define DEBUG_TYPE "fpchain"
 
 using namespace llvm;
 
@@ -41,6 +44,7 @@ void fpchain::reportBrokenChain(const MachineInstr &MI, const Twine &Problem) {
 }
 
 void fpchain::remark(const Function &F, StringRef Name, const Twine &Message) {
+  LLVM_DEBUG(dbgs() << F.getName() << ": " << Message << '\n');
   LLVMContext &Context = F.getContext();
   if (!Context.getLLVMRemarkStreamer() &&
       !Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled("fpchain"))

@@ -21,7 +21,7 @@ void refuse(const llvm::Function &F, const llvm::DebugLoc &Where,
 /// Prologues have no line, so this takes the nearest instruction that has one.
 void refuse(const llvm::MachineInstr &MI, const llvm::Twine &Message);
 
-/// The verifiers' error: "... breaks the frame chain: <Problem>: <MI>".
+/// The verifier's error: "... breaks the frame chain: <Problem>: <MI>".
 void reportBrokenChain(const llvm::MachineInstr &MI,
                        const llvm::Twine &Problem);
 

@@ -186,8 +186,7 @@ bool fpchain::keepOnlyClobbers(Function &F, const Target &T) {
       refuseAsm(*Call, "has an operand in " + Register +
                            ", which holds the frame chain; use another "
                            "register, or copy the value inside the asm");
-    // The verifier would only say the same again.
-    F.addFnAttr("fpchain-frames", "off");
+    giveUpOn(F);
   }
   return framesOf(F) != Frames::Off;
 }

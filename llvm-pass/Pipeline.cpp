@@ -1,12 +1,12 @@
 // Places a target's hooks among the passes of the stock code generator.
 #include "Pipeline.h"
-#include "CodeTable.h"
+#include "Frame/Analysis.h"
+#include "Frame/CodeTable.h"
 #include "InlineAsm.h"
 #include "Policy.h"
 #include "Prepare.h"
 #include "Target.h"
 #include "Tripwire.h"
-#include "X86/Opt/Optimize.h"
 
 #include "llvm/CodeGen/AsmPrinter.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -17,57 +17,85 @@
 #include "llvm/IR/Module.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Debug.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 
 using namespace llvm;
 using namespace fpchain;
 
-using SharedTarget = std::shared_ptr<fpchain::Target>;
-
 static bool isCompiled(const Function &F) {
   return framesOf(F) != Frames::Off && !F.hasFnAttribute(Attribute::Naked);
 }
 
+#ifndef NDEBUG
+// A release build of LLVM has LLVM_DEBUG's switches, but not their options.
+static cl::opt<bool> DebugOption("fpchain-debug", cl::Hidden,
+                                 cl::desc("Print what the passes find"),
+                                 cl::callback([](const bool &On) {
+                                   DebugFlag = On;
+                                   setCurrentDebugType("fpchain");
+                                 }));
+#endif
+
 namespace {
-/// Works during initialization, because the printer decides in its own, from
-/// the functions' attributes, whether the module gets an .eh_frame.
+/// Owns the target, for all the other passes. It works during initialization,
+/// because the printer decides in its own, from the functions' attributes,
+/// whether the module gets an .eh_frame.
 class PrepareModule : public ImmutablePass {
 public:
   static inline char ID;
-  PrepareModule(SharedTarget T, const Triple &TT)
-      : ImmutablePass(ID), T(std::move(T)), TT(TT) {}
-  StringRef getPassName() const override { return "fpchain: prepare module"; }
+  explicit PrepareModule(std::unique_ptr<fpchain::Target> T = nullptr)
+      : ImmutablePass(ID), T(std::move(T)) {}
 
   bool doInitialization(Module &M) override {
+    auto *Config = getAnalysisIfAvailable<TargetPassConfig>();
+    if (!Config)
+      return false;
+    auto &TM = Config->getTM<TargetMachine>();
+    // Under -run-pass, nothing has called addPasses.
+    if (!T)
+      T = createTarget(TM);
     removeTripwire(M);
     if (!stampPolicy(M))
       return true;
     if (T)
       prepareModule(M, *T);
     else if (any_of(M, isCompiled))
-      M.getContext().emitError("fpchain: unsupported target '" + TT.str() +
-                               "'; it supports x86-64 and i386 (ELF), AArch64, "
-                               "and ARM and Thumb outside Windows");
+      M.getContext().emitError(
+          "fpchain: unsupported target '" + TM.getTargetTriple().str() +
+          "'; it supports x86-64 and i386 (ELF), and little-endian AArch64, "
+          "ARM and Thumb outside Windows");
     return true;
   }
 
-private:
-  SharedTarget T;
-  Triple TT;
+  std::unique_ptr<fpchain::Target> T;
 };
 
-class BeforeSelection : public FunctionPass {
+template <typename Base> class WithTarget : public Base {
+protected:
+  explicit WithTarget(char &ID) : Base(ID) {}
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<PrepareModule>();
+    Base::getAnalysisUsage(Usage);
+  }
+  /// Null if it is not supported.
+  fpchain::Target *target() const {
+    return this->template getAnalysisIfAvailable<PrepareModule>()->T.get();
+  }
+};
+
+class BeforeSelection : public WithTarget<FunctionPass> {
 public:
   static inline char ID;
-  explicit BeforeSelection(SharedTarget T)
-      : FunctionPass(ID), T(std::move(T)) {}
-  StringRef getPassName() const override { return "fpchain: before selection"; }
+  BeforeSelection() : WithTarget(ID) {}
 
   bool runOnFunction(Function &F) override {
     // The code generator makes functions too.
     if (!isStamped(F))
       stampPolicy(F);
-    if (framesOf(F) == Frames::Off)
+    fpchain::Target *T = target();
+    if (!T || framesOf(F) == Frames::Off)
       return false;
     Asm.check(F, *T);
     if (isCompiled(F)) {
@@ -78,34 +106,32 @@ public:
   }
 
 private:
-  SharedTarget T;
   InlineAsmChecker Asm;
 };
 
-using Hook = void (fpchain::Target::*)(MachineFunction &);
-
-template <Hook Run> class Stage : public MachineFunctionPass {
+template <void (fpchain::Target::*Hook)(MachineFunction &)>
+class Stage : public WithTarget<MachineFunctionPass> {
 public:
   static inline char ID;
-  Stage(SharedTarget T, StringRef Name)
-      : MachineFunctionPass(ID), T(std::move(T)), Name(Name) {}
-  StringRef getPassName() const override { return Name; }
+  Stage() : WithTarget(ID) {}
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    if (!isCompiled(MF.getFunction()))
+    fpchain::Target *T = target();
+    if (!T || !isCompiled(MF.getFunction()))
       return false;
-    (*T.*Run)(MF);
+    (T->*Hook)(MF);
     return true;
   }
-
-protected:
-  SharedTarget T;
-  StringRef Name;
 };
+using AfterSelection = Stage<&fpchain::Target::afterSelection>;
+using BeforeLayout = Stage<&fpchain::Target::beforeLayout>;
+using AfterLayout = Stage<&fpchain::Target::afterLayout>;
+using Late = Stage<&fpchain::Target::late>;
 
-class Finish : public Stage<&fpchain::Target::finish> {
+class Verify : public WithTarget<MachineFunctionPass> {
 public:
-  using Stage::Stage;
+  static inline char ID;
+  Verify() : WithTarget(ID) {}
 
   /// No callback is given the printer, but it shares this pass's manager.
   bool doInitialization(Module &M) override {
@@ -116,22 +142,42 @@ public:
       const PassInfo *Info = lookupPassInfo(P->getPassID());
       if (Info && Info->getPassArgument().ends_with("-asm-printer")) {
         auto &Printer = *static_cast<AsmPrinter *>(P);
-        emitCodeTable(Printer, *T);
-        T->attach(Printer);
+        emitCodeTable(Printer, *target());
+        target()->attach(Printer);
         break;
       }
     }
-    return Stage::doInitialization(M);
+    return MachineFunctionPass::doInitialization(M);
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     const Function &F = MF.getFunction();
-    if (framesOf(F) == Frames::Off || isCompiled(F))
-      return Stage::runOnMachineFunction(MF);
-    T->finishNaked(MF);
+    fpchain::Target *T = target();
+    if (!T || framesOf(F) == Frames::Off)
+      return false;
+    if (!isCompiled(F)) {
+      T->finishNaked(MF);
+      return true;
+    }
+    if (FrameAnalysis Frame(MF, *T->Decode, T->layout(&F)); verify(Frame))
+      T->describe(Frame);
+    T->finish(MF);
     return true;
   }
 };
+
+RegisterPass<PrepareModule> PrepareModuleInfo("fpchain-module",
+                                              "fpchain: prepare module");
+RegisterPass<BeforeSelection> BeforeSelectionInfo("fpchain-before-isel",
+                                                  "fpchain: before selection");
+RegisterPass<AfterSelection> AfterSelectionInfo("fpchain-after-isel",
+                                                "fpchain: after selection");
+RegisterPass<BeforeLayout> BeforeLayoutInfo("fpchain-before-layout",
+                                            "fpchain: before frame layout");
+RegisterPass<AfterLayout> AfterLayoutInfo("fpchain-after-layout",
+                                          "fpchain: after frame layout");
+RegisterPass<Late> LateInfo("fpchain-late", "fpchain: late");
+RegisterPass<Verify> VerifyInfo("fpchain-verify", "fpchain: verify");
 } // namespace
 
 static AnalysisID passNamed(StringRef Name) {
@@ -142,32 +188,25 @@ static AnalysisID passNamed(StringRef Name) {
 
 static void addPasses(TargetMachine &TM, PassManagerBase &PM,
                       TargetPassConfig *Config) {
-  SharedTarget T = createTarget(TM);
-  PM.add(new PrepareModule(T, TM.getTargetTriple()));
+  auto *Module = new PrepareModule(createTarget(TM));
+  PM.add(Module);
+  fpchain::Target *T = Module->T.get();
   if (!T)
     return;
-  using fpchain::Target;
   // The stack protector comes next, and selection needs its analysis intact.
-  Config->insertPass(passNamed("safe-stack"), new BeforeSelection(T));
-  Config->insertPass(&FinalizeISelID, new Stage<&Target::afterSelection>(
-                                          T, "fpchain: after selection"));
-  Config->insertPass(
-      TM.getOptLevel() == CodeGenOptLevel::None ? &FixupStatepointCallerSavedID
-                                                : &ShrinkWrapID,
-      new Stage<&Target::beforeLayout>(T, "fpchain: before frame layout"));
-  Config->insertPass(
-      &PrologEpilogCodeInserterID,
-      new Stage<&Target::afterLayout>(T, "fpchain: after frame layout"));
+  Config->insertPass(passNamed("safe-stack"), &BeforeSelection::ID);
+  Config->insertPass(&FinalizeISelID, &AfterSelection::ID);
+  Config->insertPass(TM.getOptLevel() == CodeGenOptLevel::None
+                         ? &FixupStatepointCallerSavedID
+                         : &ShrinkWrapID,
+                     &BeforeLayout::ID);
+  Config->insertPass(&PrologEpilogCodeInserterID, &AfterLayout::ID);
   if (!T->latePass().empty())
-    Config->insertPass(passNamed(T->latePass()),
-                       new Stage<&Target::late>(T, "fpchain: late"));
-  Config->insertPass(passNamed(T->lastPass()),
-                     new Finish(T, "fpchain: verify"));
-  if (TM.getTargetTriple().isX86())
-    x86::addOptimizerPasses(*Config);
+    Config->insertPass(passNamed(T->latePass()), &Late::ID);
+  Config->insertPass(passNamed(T->lastPass()), &Verify::ID);
+  T->addPasses(*Config);
 }
 
 void fpchain::registerCodeGenPasses() {
-  x86::initializeOptimizerPasses(*PassRegistry::getPassRegistry());
   static RegisterTargetPassConfigCallback Registration(addPasses);
 }

@@ -201,3 +201,7 @@ void fpchain::strengthen(Function &F, Frames Mode, const Twine &Because) {
   F.addFnAttr(FramesSetting.Name, nameOf(Mode));
   setStockAttributes(F);
 }
+
+void fpchain::giveUpOn(Function &F) {
+  F.addFnAttr(FramesSetting.Name, nameOf(Frames::Off));
+}

@@ -57,6 +57,10 @@ bool stampPolicy(llvm::Function &F);
 /// After instruction selection this is safe only if \p F is not off.
 void strengthen(llvm::Function &F, Frames Mode, const llvm::Twine &Because);
 
+/// Turns the passes off for \p F, before instruction selection and after an
+/// error. They would only say the same again, or meet what they cannot handle.
+void giveUpOn(llvm::Function &F);
+
 } // namespace fpchain
 
 #endif

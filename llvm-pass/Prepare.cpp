@@ -1,9 +1,7 @@
 #include "Prepare.h"
-#include "Diagnostics.h"
+#include "Compat/Compat.h"
 #include "InlineAsm.h"
-#include "Policy.h"
 
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,10 +11,8 @@ using namespace llvm;
 using namespace fpchain;
 
 static bool usesChangedConvention(const Function &F, const fpchain::Target &T) {
-  return T.changesConventionOf(F) ||
-         any_of(instructions(F), [&](const Instruction &I) {
-           const auto *Call = dyn_cast<CallBase>(&I);
-           return Call && T.changesConventionOf(*Call);
+  return T.changesConventionOf(F) || hasCall(F, [&](const CallBase &Call) {
+           return T.changesConventionOf(Call);
          });
 }
 
@@ -46,25 +42,6 @@ void fpchain::prepareModule(Module &M, Target &T) {
   T.prepareModule(M);
 }
 
-/// An unwinder sets the stack pointer from the frame that it leaves. After a
-/// guaranteed tail call that frame lies elsewhere than the invoke put it, and
-/// the epilogue would pop the wrong words into the frame register.
-static void restoreStackPointerIn(BasicBlock &Pad) {
-  IRBuilder<> Builder(&Pad, Pad.begin());
-  PHINode *Saved = Builder.CreatePHI(Builder.getPtrTy(), pred_size(&Pad));
-  for (BasicBlock *Invoker : predecessors(&Pad)) {
-    Builder.SetInsertPoint(Invoker->getTerminator());
-    Saved->addIncoming(Builder.CreateStackSave(), Invoker);
-  }
-  Builder.SetInsertPoint(Pad.getFirstInsertionPt());
-  Builder.CreateStackRestore(Saved);
-  // With a dynamic allocation, no spill slot is addressed from that pointer.
-  Builder.CreateAlloca(Builder.getInt8Ty(), Builder.getInt32(0));
-  remark(*Pad.getParent(), "LandingPad",
-         "a landing pad restores the stack pointer, which a guaranteed tail "
-         "call may have moved");
-}
-
 void fpchain::hideInRegister(Use &Pointer) {
   Type *T = Pointer->getType();
   auto *Identity = InlineAsm::get(FunctionType::get(T, T, false), "", "=r,0",
@@ -74,6 +51,7 @@ void fpchain::hideInRegister(Use &Pointer) {
 }
 
 void fpchain::prepareFunction(Function &F, const Target &T) {
+  bool Invokes = false;
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
     if (!Call)
@@ -92,11 +70,8 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
     strengthen(F, Frames::Calls,
                "a callee may move the stack pointer, from which its frame "
                "could then not be found");
-    if (isa<InvokeInst>(Call))
-      F.addFnAttr(PadsRestoreAttribute);
+    Invokes |= isa<InvokeInst>(Call);
   }
-  if (F.hasFnAttribute(PadsRestoreAttribute))
-    for (BasicBlock &BB : F)
-      if (BB.isLandingPad() && !pred_empty(&BB))
-        restoreStackPointerIn(BB);
+  if (Invokes)
+    compat::restoreStackPointerInPads(F);
 }

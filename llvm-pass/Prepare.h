@@ -10,9 +10,6 @@ class Use;
 
 namespace fpchain {
 
-/// Set on a function whose landing pads all restore the stack pointer.
-constexpr llvm::StringLiteral PadsRestoreAttribute = "fpchain-pads-restore-sp";
-
 void prepareModule(llvm::Module &M, Target &T);
 void prepareFunction(llvm::Function &F, const Target &T);
 

@@ -27,6 +27,8 @@ struct StampPass : PassInfoMixin<StampPass> {
 } // namespace
 
 void fpchain::registerPassBuilderCallbacks(PassBuilder &PB) {
+  if (auto *Callbacks = PB.getPassInstrumentationCallbacks())
+    Callbacks->addClassToPassName(StampPass::name(), "fpchain");
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &PM, OptimizationLevel) {
         PM.addPass(StampPass());

@@ -1,4 +1,5 @@
 #include "X86/Opt/Choose.h"
+#include "Compat/API.h"
 #include "InlineAsm.h"
 #include "Policy.h"
 #include "Target.h"
@@ -83,8 +84,7 @@ bool x86::chooseFunction(MachineFunction &MF) {
                 MF.front().pred_empty() &&
                 !MF.getFunction().hasFnAttribute("zero-call-used-regs");
   if (Chosen) {
-    MF.getFrameInfo().clearSavePoints();
-    MF.getFrameInfo().clearRestorePoints();
+    compat::clearShrinkWrapping(MF.getFrameInfo());
   } else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF)) {
     undoShrinkWrapping(MF);
   }

@@ -3,7 +3,7 @@
 #define FPCHAIN_X86_OPT_MACHINE_H
 
 #include "Opt/Registers.h"
-#include "X86/X86ISA.h"
+#include "X86/ISA.h"
 #include <vector>
 
 namespace fpchain::x86 {

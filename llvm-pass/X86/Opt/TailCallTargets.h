@@ -10,7 +10,7 @@
 #ifndef FPCHAIN_X86_OPT_TAILCALLTARGETS_H
 #define FPCHAIN_X86_OPT_TAILCALLTARGETS_H
 
-#include "X86/X86ISA.h"
+#include "X86/ISA.h"
 
 namespace fpchain::x86 {
 

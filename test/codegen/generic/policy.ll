@@ -21,8 +21,11 @@
 ; RUN: not %{llc} -mtriple=riscv64-linux-gnu %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
 ; RUN: not %{llc} -mtriple=x86_64-pc-windows-msvc %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
 ; RUN: not %{llc} -mtriple=x86_64-linux-gnux32 %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
+; RUN: not %{llc} -mtriple=armeb-linux-gnueabi %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
+; RUN: not %{llc} -mtriple=thumbv7eb-none-eabi %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
+; RUN: not %{llc} -mtriple=aarch64_be-linux-gnu %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=TARGET
 ; RUN: %{llc} -mtriple=riscv64-linux-gnu -fpchain-frames=off %s -o /dev/null
-; TARGET: error: fpchain: unsupported target '{{.*}}'; it supports
+; TARGET: error: fpchain: unsupported target '{{.*}}'; it supports {{.*}} little-endian
 
 ; CHECK: define void @bare() [[STAMP:#[0-9]+]]
 define void @bare() {
