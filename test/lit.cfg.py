@@ -1,4 +1,4 @@
-"""What every test can use. docs/development.md lists the substitutions."""
+"""What every test can use. docs/testing.md lists the substitutions."""
 import ctypes
 import importlib
 import os
@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME", "FPCHAIN_CACHE", "XDG_CACHE_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+config.environment["FPCHAIN_KEEP"] = os.path.join(config.test_exec_root, "kept")
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, os.path.join(config.test_source_root, "oracle"))
