@@ -52,6 +52,17 @@ __attribute__((target("cx16"))) void saves_without_record(__int128 *p) {
     fail();
 }
 
+// They stay described there after the record is gone again.
+// CHECK-LABEL: saved_past_record:
+// CALLS:      callq get
+// CALLS:      .cfi_restore %rbp
+// CALLS-NEXT: jmp
+__attribute__((target("cx16"))) void saved_past_record(__int128 *p) {
+  if (UNLIKELY(!__sync_bool_compare_and_swap(p, 1, 2)))
+    get(1);
+  __sync_bool_compare_and_swap(p, 3, 4);
+}
+
 // The local is read through a pointer, long after the call that filled it.
 // CHECK-LABEL: escaped_local:
 // CHECK:      subq $320, %rsp
