@@ -5,4 +5,5 @@ target_sources(fpchain-passes PRIVATE
   Machine.cpp
   Optimize.cpp
   RemoveFrame.cpp
+  StackModel.cpp
   TailCallTargets.cpp)

@@ -7,6 +7,7 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Function.h"
@@ -34,6 +35,10 @@ static bool isWanted(const MachineFunction &MF) {
 /// registers are the function's to use.
 static bool hasPlainConvention(const MachineFunction &MF) {
   const Function &F = MF.getFunction();
+  // Allocation across procedures lets a local function save nothing.
+  if (MF.getTarget().Options.EnableIPRA &&
+      TargetFrameLowering::isSafeForNoCSROpt(F))
+    return false;
   return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::GHC},
                       F.getCallingConv()) &&
          !guaranteesTailCalls(F.getCallingConv(), MF.getTarget()) &&
@@ -66,6 +71,31 @@ static bool hasPlainStack(const MachineFunction &MF) {
                  {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
 }
 
+/// How much a callee pops is forgotten at frame layout, so the final check
+/// could not follow rsp past the call.
+static bool hasPoppingCallee(const MachineFunction &MF) {
+  if (!MF.getFrameInfo().adjustsStack())
+    return false;
+  unsigned EndsCall =
+      MF.getSubtarget().getInstrInfo()->getCallFrameDestroyOpcode();
+  return any_of(MF, [&](const MachineBasicBlock &MBB) {
+    return any_of(MBB, [&](const MachineInstr &MI) {
+      return MI.getOpcode() == EndsCall && MI.getOperand(1).getImm();
+    });
+  });
+}
+
+/// Hardening against load value injection turns each return into a pop and a
+/// jump, through a register that it picks after the unwind table is written.
+static bool rewritesReturns(const MachineFunction &MF) {
+  StringRef Features =
+      MF.getFunction().getFnAttribute("target-features").getValueAsString();
+  auto Hardens = [](StringRef List) {
+    return List.contains("+lvi-cfi") || List.contains("+seses");
+  };
+  return Hardens(Features) || Hardens(MF.getTarget().getTargetFeatureString());
+}
+
 /// At the start of each further section of a function, LLVM describes the whole
 /// frame as it laid it out, whatever has been built on the way there.
 static bool mayBeSplit(const MachineFunction &MF) {
@@ -81,7 +111,8 @@ bool x86::chooseFunction(MachineFunction &MF) {
   bool Chosen = MF.getTarget().getTargetTriple().isArch64Bit() &&
                 isWanted(MF) && hasPlainConvention(MF) && hasPrivateFrame(MF) &&
                 hasPlainStack(MF) && !mayBeSplit(MF) &&
-                MF.front().pred_empty() &&
+                MF.front().pred_empty() && !hasPoppingCallee(MF) &&
+                !rewritesReturns(MF) &&
                 !MF.getFunction().hasFnAttribute("zero-call-used-regs");
   if (Chosen) {
     compat::clearShrinkWrapping(MF.getFrameInfo());

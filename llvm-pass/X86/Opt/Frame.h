@@ -25,8 +25,8 @@ public:
   Frame(llvm::MachineFunction &MF, const Machine &X86) : MF(MF), X86(X86) {}
 
   /// Removes the prologue, the epilogues and their unwind information, if they
-  /// are of the plain kind and nothing else moves rbp. Otherwise leaves the
-  /// function as it is, and returns false.
+  /// are of the plain kind and nothing else sets rbp or rsp. Otherwise leaves
+  /// the function as it is, and returns false.
   bool remove();
 
   RegisterSet freeRegisters(opt::Flow &Graph, opt::Blocks &Allocated) override;

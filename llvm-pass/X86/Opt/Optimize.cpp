@@ -1,14 +1,18 @@
 // The optimizer's passes, and their places among the code generator's.
 #include "X86/Opt/Optimize.h"
 #include "Diagnostics.h"
+#include "Opt/Check/Trace.h"
+#include "Opt/DebugInfo.h"
 #include "Policy.h"
 #include "X86/Opt/Choose.h"
 #include "X86/Opt/Frame.h"
+#include "X86/Opt/StackModel.h"
 #include "X86/Opt/TailCallTargets.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Function.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
@@ -79,6 +83,39 @@ struct PlaceFrames {
   }
 };
 
+struct FollowInDebugInfo {
+  static constexpr StringLiteral Argument = "fpchain-x86-debug-info",
+                                 Name = "fpchain: mend debug information";
+  static constexpr bool ChangesFlow = false;
+  std::unique_ptr<check::StackModel> Model;
+
+  explicit FollowInDebugInfo(const TargetMachine &TM)
+      : Model(createStackModel(TM)) {}
+  bool run(MachineFunction &MF) const {
+    const DISubprogram *Source = MF.getFunction().getSubprogram();
+    if (!Source || !isChosen(MF) ||
+        Source->getUnit()->getEmissionKind() != DICompileUnit::FullDebug)
+      return false;
+    opt::relocateVariables(MF, *Model);
+    opt::separateCopies(MF);
+    return true;
+  }
+};
+
+struct FinalCheck {
+  static constexpr StringLiteral Argument = "fpchain-x86-final-check",
+                                 Name = "fpchain: check rearranged frames";
+  static constexpr bool ChangesFlow = false;
+  std::unique_ptr<check::StackModel> Model;
+
+  explicit FinalCheck(const TargetMachine &TM) : Model(createStackModel(TM)) {}
+  bool run(MachineFunction &MF) const {
+    if (isChosen(MF))
+      check::Trace(MF, *Model).report();
+    return false;
+  }
+};
+
 /// Runs one of the above, which it makes on first use, on compiled functions.
 template <typename Job> class JobPass : public MachineFunctionPass {
 public:
@@ -116,6 +153,8 @@ void x86::initializeOptimizerPasses(PassRegistry &Registry) {
   JobPass<LoadTailCallTargets>::enter(Registry);
   JobPass<ChooseFrames>::enter(Registry);
   JobPass<PlaceFrames>::enter(Registry);
+  JobPass<FollowInDebugInfo>::enter(Registry);
+  JobPass<FinalCheck>::enter(Registry);
 }
 
 void x86::addOptimizerPasses(TargetPassConfig &Config) {
@@ -126,4 +165,7 @@ void x86::addOptimizerPasses(TargetPassConfig &Config) {
   if (!Config.getTM<TargetMachine>().getTargetTriple().isArch64Bit())
     return;
   Config.insertPass(&PrologEpilogCodeInserterID, &JobPass<PlaceFrames>::ID);
+  // Only the printer comes after this one.
+  Config.insertPass(&UnpackMachineBundlesID, &JobPass<FollowInDebugInfo>::ID);
+  Config.insertPass(&UnpackMachineBundlesID, &JobPass<FinalCheck>::ID);
 }

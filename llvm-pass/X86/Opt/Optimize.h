@@ -9,6 +9,8 @@
 //   FreeRegisters    takes callee-saved registers off the paths with no call
 //   PlaceFrame       puts the pieces back on the edges of their regions
 //   ChangeFrame      picks the instructions, and describes them to unwinders
+//   DebugInfo        describes them to debuggers
+//   Check/           proves the finished code sound, given StackModel
 #ifndef FPCHAIN_X86_OPT_OPTIMIZE_H
 #define FPCHAIN_X86_OPT_OPTIMIZE_H
 

@@ -10,6 +10,8 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/MC/MCDwarf.h"
+#include "llvm/MC/MCInstrInfo.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace fpchain::x86;
@@ -68,6 +70,19 @@ static bool matchEpilogue(MachineBasicBlock &MBB, const Frame &F,
           (F.LocalBytes == Frame::SlotBytes && M.take(X86.Pop, MCRegister())));
 }
 
+/// Calls and their arguments move rsp by known amounts. A write to a register
+/// variable does not, nor does the end of an array that lost its variable size.
+static bool setsStackPointer(const MachineInstr &MI, const Machine &X86) {
+  if (MI.isCall() || !MI.definesRegister(X86.SP, /*TRI=*/nullptr))
+    return false;
+  if (MI.getOpcode() == X86.Lea)
+    return !displacementFrom(MI, 1, X86.SP);
+  if (MI.getOpcode() == X86.AddImmediate || MI.getOpcode() == X86.SubImmediate)
+    return !MI.getOperand(2).isImm();
+  StringRef Name = X86.TM.getMCInstrInfo()->getName(MI.getOpcode());
+  return !Name.starts_with("PUSH64") && MI.getOpcode() != X86.Pop;
+}
+
 /// Collects the unwind information, and checks the instructions that stay.
 static bool matchBody(MachineFunction &MF, const Machine &X86,
                       SmallPtrSetImpl<MachineInstr *> &Matched) {
@@ -82,7 +97,8 @@ static bool matchBody(MachineFunction &MF, const Machine &X86,
       if (!MI.isCFIInstruction()) {
         if ((MI.getFlag(MachineInstr::FrameSetup) ||
              MI.getFlag(MachineInstr::FrameDestroy) ||
-             any_of(MI.operands(), WritesFrameRegister)) &&
+             any_of(MI.operands(), WritesFrameRegister) ||
+             setsStackPointer(MI, X86)) &&
             !Matched.contains(&MI))
           return false;
         continue;

@@ -7,6 +7,7 @@
 // RUN: %{stock} %{x64} -O0 | %{check}
 // RUN: %{stock} %{x64} -mno-red-zone | %{check}
 // RUN: %{stock} %{x64} -mspeculative-load-hardening | %{check}
+// RUN: %{stock} %{x64} -mlvi-cfi | %{check}
 // RUN: %{stock} %{x64} -fzero-call-used-regs=used | %{check}
 // RUN: %{stock} %{x64} -fsanitize=thread | %{check}
 // RUN: %{stock} %{x64} -fbasic-block-sections=all | %{check}
@@ -46,5 +47,32 @@ int returns_twice(void) {
 // CHECK-NOT: leave
 void frame_address(void) {
   void *array[4] = {__builtin_frame_address(0)};
+  fill(array);
+}
+
+// CHECK-LABEL: sets_stack_pointer:
+// CHECK-NOT: leave
+#ifdef __x86_64__
+register unsigned long stack_pointer __asm__("rsp");
+#else
+register unsigned long stack_pointer __asm__("esp");
+#endif
+void sets_stack_pointer(unsigned long to) {
+  char array[32];
+  fill(array);
+  stack_pointer = to;
+}
+
+// CHECK-LABEL: callee_pops:
+// CHECK-NOT: leave
+#ifdef __x86_64__
+__attribute__((swiftasynccall)) void pops(long, long, long, long, long, long,
+                                          long, void *);
+#else
+#define pops(...)
+#endif
+void callee_pops(void) {
+  char array[32];
+  pops(1, 2, 3, 4, 5, 6, 7, array);
   fill(array);
 }

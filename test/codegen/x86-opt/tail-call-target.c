@@ -3,13 +3,26 @@
 // RUN: %{cc} %{x64} -S -o - | FileCheck %s
 // RUN: %{cc} %{i386} -fno-pic -S -o - | FileCheck %s --check-prefix=I386
 
-// The stepper's signals overwrite the free stack after every instruction.
-// RUN: clang -O1 -c %S/Inputs/step-saved.c -o %t.o
-// DEFINE: %{step} = %t.o -Wl,--wrap=main,-z,now -o %t && %t
+// Signals overwrite the free stack after every instruction.
+// DEFINE: %{storm} = %{root}/test/runtime/random/Inputs/storm.c
+// DEFINE: %{step} = %t.o -Wl,-z,now -o %t && %t
+// RUN: clang -O1 -I%{root}/test/oracle -c %{storm} -o %t.o
 // RUN: %{cc} %{x64} %{step}
 // RUN: %{cc} %{x64} --frames=calls %{step}
 // RUN: %{cc} %{x64} --frames=reserve %{step}
 // RUN: %{cc} %{x64} -Os %{step}
+// RUN: %{cc} %{i386} -fno-pic -no-pie -I%{root}/test/oracle %{storm} -o %t && %{run-i386} %t
+
+// Without that pass the final check refuses the function.
+// RUN: clang -O2 -S -emit-llvm %s -o %t.ll
+// RUN: %{llc} -relocation-model=pic -stop-before=shrink-wrap %t.ll -o - \
+// RUN:   | %{llc} -x mir -relocation-model=pic -run-pass=fpchain-x86-choose-frames \
+// RUN:   | not %{llc} -x mir -relocation-model=pic -start-before=prologepilog 2>&1 >/dev/null \
+// RUN:   | FileCheck %s --check-prefix=REFUSED
+// REFUSED: 'local_table' fails the frame optimizer's final check: a local may be read after it lay in the free part of the stack at `TAILJMPm64
+// REFUSED: 'either_table' fails the frame optimizer's final check: a local may be read after
+
+#include "../../runtime/random/Inputs/storm.h"
 
 #define OPAQUE __attribute__((noinline, weak))
 typedef long (*Action)(long);
@@ -48,7 +61,14 @@ OPAQUE long either_table(long local, long index) {
 // CHECK:      jmpq *8(%r{{[a-z]+}})
 OPAQUE long no_locals(Action *table) { return table[1](9); }
 
-int main(void) {
+OPAQUE int fails(void) {
   return local_table(1, 1, 1) != 25 || either_table(1, 0) != -7 ||
          either_table(0, 0) != 49 || no_locals(shared) != -9;
+}
+
+int main(void) {
+  storm_begin((void (*)(void))fails);
+  int status = fails();
+  storm_end();
+  return status;
 }

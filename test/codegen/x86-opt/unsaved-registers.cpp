@@ -5,6 +5,15 @@
 // RUN: %{cxx} -mtune=znver3 -o %t && %t
 // RUN: %{cxx} -mtune=slm --frames=calls -o %t && %t
 
+// With rbx back on LLVM's list of saved registers, the final check refuses it.
+// RUN: clang++ -O2 -mtune=znver3 -S -emit-llvm %s -o - \
+// RUN:   | %{llc} -relocation-model=pic -stop-after=prologepilog \
+// RUN:   | sed "/^name: *dead_end/,/^body/s/callee-saved-register: ''/callee-saved-register: '\$rbx'/" \
+// RUN:   | not %{llc} -x mir -relocation-model=pic -start-before=machine-latecleanup 2>&1 >/dev/null \
+// RUN:   | FileCheck %s --check-prefix=REFUSED
+// REFUSED: 'dead_end' fails the frame optimizer's final check: the caller's rbx is lost
+// REFUSED-SAME: `-mllvm -fpchain-x86-optimize=false` turns the optimizer off
+
 #define OPAQUE extern "C" [[gnu::noinline, gnu::weak]]
 long in[16], out[16];
 

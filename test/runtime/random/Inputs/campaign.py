@@ -25,7 +25,7 @@ class Failure(Exception):
     pass
 
 
-def parse_options(description, name):
+def parse_options(description, name, add_options=lambda parser: None):
     names = [variant.name for variant in VARIANTS]
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("count", type=int, help="programs for each variant")
@@ -34,6 +34,7 @@ def parse_options(description, name):
     parser.add_argument("--build", default=os.path.join(ROOT, "build"), help="the build tree")
     parser.add_argument("--work", help="where programs and reproducers go")
     parser.add_argument("--jobs", type=int, default=1)
+    add_options(parser)
     options = parser.parse_args()
     if options.count < 1:
         parser.error("the count must be positive")

@@ -1,0 +1,63 @@
+// From the prologue on, gdb shows each variable's true value, or says that it is
+// optimized out, and a line breakpoint stops in each copy of a block.
+// DEFINE: %{cc} = fpchain-cc %{x64} -O2 -g %s -o %t
+// DEFINE: %{gdb} = gdb -batch -nx -x %S/Inputs/variables.py %t 2>&1 | FileCheck %s
+// RUN: %{cc} && %{gdb}
+// RUN: %{cc} --frames=calls && %{gdb}
+// RUN: %{cc} --frames=calls -mllvm -experimental-debug-variable-locations=false && %{gdb}
+
+// -g changes no code, and the information is well formed.
+// RUN: %{cc} --frames=calls -c && llvm-dwarfdump --verify --quiet %t
+// RUN: llvm-objcopy -O binary -j .text %t %t.debug
+// RUN: %{cc} --frames=calls -c -g0 && llvm-objcopy -O binary -j .text %t - | cmp - %t.debug
+
+#define OPAQUE __attribute__((noinline, weak))
+#define UNLIKELY(x) __builtin_expect(!!(x), 0)
+struct Triple {
+  long x, y, z;
+};
+volatile long sink;
+
+OPAQUE long get(long x) { return x + 1; }
+
+// Arguments on the stack are seen before the record is linked, and after.
+// CHECK: on_stack: triple = {x = 11, y = 12, z = 13}{{$}}
+OPAQUE long on_stack(long rare, long b, long c, long d, long e, long f,
+                     long seventh, struct Triple triple) {
+  sink = b;
+  if (UNLIKELY(rare))
+    return get(triple.y + seventh) + 1;
+  sink = c, sink = d, sink = e, sink = f;
+  return sink;
+}
+
+// Once the frame is freed a signal may overwrite the array, as the script does.
+// CHECK: freed: array[0] = 77 | <optimized out>{{$}}
+OPAQUE long freed(long rare) {
+  volatile long array[100];
+  sink = 1;
+  if (UNLIKELY(rare)) {
+    array[rare - 1] = 77;
+    sink = get(1);
+  }
+  sink = 2, sink = 3, sink = 4, sink = 5, sink = 6;
+  return sink;
+}
+
+// CHECK: copied: kept = 40{{( \| <optimized out>)?$}}
+// CHECK: the last line has 2 locations and 2 hits
+// CHECK: locals there: kept{{$}}
+OPAQUE long copied(long rare, long *p) {
+  long kept = p[0];
+  if (UNLIKELY(rare))
+    p[1] = get(kept);
+  return kept * p[2]; // the last line
+}
+
+int main(void) {
+  for (long rare = 0; rare < 2; rare++) {
+    on_stack(rare, 2, 3, 4, 5, 6, 7, (struct Triple){11, 12, 13});
+    freed(rare);
+    copied(rare, (long[]){40, 0, 2});
+  }
+}
