@@ -35,6 +35,7 @@ endfunction()
 
 fpchain_add_driver(fpchain-ld lib/fpchain linker/Linker.cpp
   linker/LinkInputs.cpp linker/LinkRuntime.cpp linker/ScanObject.cpp)
+target_link_libraries(fpchain-ld PRIVATE fpchain-formats)
 
 # A program for each language, so that a link to one works under any name.
 set(names fpchain-cc fpchain-c++)

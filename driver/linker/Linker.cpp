@@ -109,7 +109,7 @@ static int linkAndCheck(Arguments Command, LinkInputs &In, const Settings &S,
     Check.emplace_back("--fatal-warnings");
   if (S.Frames == "off")
     Check.emplace_back("--lto-off");
-  Check.push_back(In.Output);
+  append(Check, {"--", In.Output});
   size_t FirstInput = Check.size();
   std::string Text = Printed.contents();
   for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {

@@ -1,6 +1,7 @@
 // `fpchain config`: what a build that runs plain clang needs to know.
 #include "Command.h"
 #include "driver/Invocation.h"
+#include "support/Options.h"
 
 #include <cstdio>
 #include <cstring>
@@ -48,17 +49,17 @@ static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
   return Flags;
 }
 
-static Arguments libraryFlags(const Invocation &I, const std::string &Prefix) {
-  std::optional<std::string> Folder = I.target().runtimeFolder(Prefix, I.Own);
+static Arguments libraryFlags(const Settings &S, const Target &T, const std::string &Prefix) {
+  std::optional<std::string> Folder = T.runtimeFolder(Prefix, S);
   if (!Folder)
-    die("fpchain has no runtime for " + I.target().name());
+    die("fpchain has no runtime for " + T.name());
   if (!exists(*Folder + "/libfpchain.a"))
     die("there is no runtime in " + *Folder + "; install the package " +
-        I.target().package() + ", then build fpchain again");
+        T.package() + ", then build fpchain again");
   Arguments Flags;
-  if (I.Own.Profile)
+  if (S.Profile)
     Flags.push_back(*Folder + "/fpchain-profile.o");
-  if (I.Own.StaticRuntime)
+  if (S.StaticRuntime)
     Flags.push_back(*Folder + "/libfpchain.a");
   else
     append(Flags, {"-L" + *Folder, "-Wl,-rpath," + *Folder, "-lfpchain"});
@@ -115,51 +116,57 @@ static int runConfig(llvm::ArrayRef<const char *> Given) {
   if (!Args.empty() && Args[0] == "--try")
     return tryCompiler({Args.begin() + 1, Args.end()}, Prefix);
 
-  Settings Probe;
-  for (const std::string &Arg : splitArguments(environment("FPCHAIN_FLAGS")))
-    if (Probe.parse(Arg))
-      Args.push_back(Arg);
+  // The drivers' flags have clang's spelling, which is not getopt's.
+  Settings S;
+  Arguments Rest;
+  std::string Triple, Width;
   for (const std::string &Arg : Args)
-    if (Probe.parse(Arg) && !Probe.Error.empty())
-      return fpchain::fail(Probe.Error);
-  Invocation I(Args);
-  if (I.WantsHelp || has(Args, "-h")) {
-    std::fputs(Usage, stdout);
-    return 0;
-  }
-  if (!I.target().isSupported())
-    return fpchain::fail("unsupported target '" + I.target().name() + "'");
+    if (Arg == "-m32" || Arg == "-m64")
+      Width = Arg;
+    else if (!S.parse(Arg))
+      Rest.push_back(Arg);
+  for (const std::string &Arg : splitArguments(environment("FPCHAIN_FLAGS")))
+    S.parse(Arg);
+  if (!S.Error.empty())
+    return fpchain::fail(S.Error);
 
+  bool IsAsked = false;
+  fpchain::Options O("config", Usage);
+  for (const char *Query :
+       {"--plugin", "--prefix", "--cflags", "--ldflags", "--libs", "--meson"})
+    O.flag(Query, IsAsked);
+  if (std::optional<int> Status = O.text("--target", Triple).parse(Rest))
+    return *Status;
+  if (!O.operands().empty())
+    return fpchain::fail("unknown argument '" + O.operands()[0] +
+                         "'; see fpchain config --help");
+  if (!IsAsked)
+    return fpchain::fail("nothing was asked; see fpchain config --help");
+  Target T(Triple, Width);
+  if (!T.isSupported())
+    return fpchain::fail("unsupported target '" + T.name() + "'");
+
+  // The answers come in the order of the questions.
   Arguments Flags, Paths;
-  bool WantsMeson = false;
-  append(I.ClangArgs, I.Tail);
-  for (const std::string &Arg : I.ClangArgs) {
-    if (Arg == "--plugin")
+  for (const std::string &Query : Rest)
+    if (Query == "--plugin")
       Paths.push_back(findPlugin(Prefix));
-    else if (Arg == "--prefix")
+    else if (Query == "--prefix")
       Paths.push_back(Prefix);
-    else if (Arg == "--cflags")
-      append(Flags, compileFlags(I.Own, Prefix));
-    else if (Arg == "--ldflags")
+    else if (Query == "--cflags")
+      append(Flags, compileFlags(S, Prefix));
+    else if (Query == "--ldflags")
       append(Flags,
              {"-fuse-ld=lld", "-Wl,--load-pass-plugin=" + findPlugin(Prefix)});
-    else if (Arg == "--libs")
-      append(Flags, libraryFlags(I, Prefix));
-    else if (Arg == "--meson")
-      WantsMeson = true;
-    else if (!startsWith(Arg, "--target=") && Arg != I.Width)
-      return fpchain::fail("unknown argument '" + Arg +
-                           "'; see fpchain config --help");
-  }
-  if (Flags.empty() && Paths.empty() && !WantsMeson)
-    return fpchain::fail("nothing was asked; see fpchain config --help");
+    else if (Query == "--libs")
+      append(Flags, libraryFlags(S, T, Prefix));
 
   for (const std::string &Path : Paths)
     std::puts(Path.c_str());
   if (!Flags.empty())
     std::puts(quoteForShell(Flags).c_str());
-  if (WantsMeson)
-    printMesonFile(I.Own, Prefix);
+  if (has(Rest, "--meson"))
+    printMesonFile(S, Prefix);
   return 0;
 }
 

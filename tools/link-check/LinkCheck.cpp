@@ -7,6 +7,7 @@
 #include "Command.h"
 #include "Unit.h"
 #include "driver/System.h"
+#include "support/Options.h"
 
 #include "fpchain/abi.h"
 #include "llvm/ADT/StringExtras.h"
@@ -192,20 +193,13 @@ static bool reportLayouts(ArrayRef<Unit> Units, const Unit &Output,
 }
 
 static int runLinkCheck(ArrayRef<const char *> Given) {
-  driver::Arguments Expanded =
-      driver::expandResponseFiles({Given.begin(), Given.end()});
-  ArrayRef<std::string> Args = Expanded;
-  auto Take = [&](StringRef Flag) {
-    bool Found = !Args.empty() && Args.front() == Flag;
-    Args = Args.drop_front(Found);
-    return Found;
-  };
-  if (Take("--help")) {
-    outs() << Usage;
-    return 0;
-  }
-  bool IsFatal = Take("--fatal-warnings");
-  bool LTOIsOff = Take("--lto-off");
+  bool IsFatal = false, LTOIsOff = false;
+  Options O("link-check", Usage);
+  O.flag("--fatal-warnings", IsFatal).flag("--lto-off", LTOIsOff);
+  if (std::optional<int> Status =
+          O.parse(driver::expandResponseFiles({Given.begin(), Given.end()})))
+    return *Status;
+  ArrayRef<std::string> Args = O.operands();
   if (Args.size() < 2)
     return fail("link-check needs an output and the inputs of its link");
 

@@ -1,7 +1,7 @@
 // Reads ELF by the records of abi.h, and bitcode by the plugin's attributes.
 #include "Unit.h"
 
-#include "fpchain/abi.h"
+#include "formats/CodeTable.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -11,6 +11,7 @@
 
 using namespace llvm;
 using namespace llvm::object;
+using namespace fpchain;
 using namespace fpchain::linkcheck;
 
 using ELFPointer = std::unique_ptr<ELFObjectFileBase>;
@@ -104,11 +105,12 @@ static Error readELF(Unit &U, const ChangedSymbols &Changed) {
     return Opened.takeError();
   const ELFObjectFileBase &Object = **Opened;
   U.IsShared = Object.getEType() == ELF::ET_DYN;
-  for (StringRef Table : sectionsNamed(Object, FPCHAIN_CODE_SECTION))
-    for (; Table.size() >= sizeof(fpchain_code);
-         Table = Table.drop_front(sizeof(fpchain_code)))
-      if (Table[offsetof(fpchain_code, version)] == FPCHAIN_ABI_VERSION)
-        U.Layouts.insert(Table[offsetof(fpchain_code, layout)]);
+  for (StringRef Data : sectionsNamed(Object, FPCHAIN_CODE_SECTION)) {
+    formats::CodeTable Table(formats::Bytes::of(Data.data(), Data.size()));
+    for (formats::CodeEntry Entry : Table)
+      if (Entry.isKnown())
+        U.Layouts.insert(Entry.Layout);
+  }
 
   ChangedSymbols Listed;
   if (Error E = ::readSymbolList(Object, Listed))
