@@ -25,7 +25,6 @@ endif()
 
 include(cmake/Targets.cmake)
 include(cmake/LLVM.cmake)
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" FPCHAIN_LLVM_SERIES "${FPCHAIN_LLVM_VERSION}")
 
 # The build tree has the shape of an install, so the drivers work in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -21,13 +21,14 @@ set(CPACK_VERBATIM_VARIABLES ON)
 # dpkg-shlibdeps cannot read the other targets' runtimes, and knows nothing of
 # the programs that the drivers run. A test compares this list with the files.
 set(llvm ${FPCHAIN_LLVM_MAJOR})
-set(since "(>= 1:${FPCHAIN_LLVM_SERIES})")
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" series "${FPCHAIN_LLVM_VERSION}")
+set(since "(>= 1:${series})")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "clang-${llvm} ${since}" "lld-${llvm} ${since}" "libllvm${llvm} ${since}"
   "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
   libgcc-s1 libzstd1 zlib1g binutils)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${llvm})
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, llvm-${llvm}-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, dpkg-dev, flang-${llvm}, llvm-${llvm}-dev")
 foreach(arch IN LISTS FPCHAIN_ARCHS)
   if(NOT arch STREQUAL FPCHAIN_VARIANT_${FPCHAIN_HOST_VARIANT}_ARCH)
     string(REPLACE _ - triple ${FPCHAIN_ARCH_${arch}_TRIPLE})

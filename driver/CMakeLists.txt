@@ -3,7 +3,7 @@ execute_process(COMMAND "${FPCHAIN_CLANG}" -print-target-triple
   COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(fpchain-driver STATIC
-  Invocation.cpp Settings.cpp System.cpp Target.cpp)
+  Invocation.cpp Settings.cpp System.cpp Target.cpp Toolchain.cpp)
 target_include_directories(fpchain-driver PUBLIC ..)
 target_link_libraries(fpchain-driver PUBLIC fpchain-targets)
 target_compile_options(fpchain-driver PRIVATE -fno-exceptions)
@@ -11,7 +11,6 @@ target_compile_definitions(fpchain-driver PUBLIC
   FPCHAIN_CLANG="${FPCHAIN_CLANG}"
   FPCHAIN_HOST_TRIPLE="${host_triple}"
   FPCHAIN_LLVM_MAJOR="${FPCHAIN_LLVM_MAJOR}"
-  FPCHAIN_LLVM_SERIES="${FPCHAIN_LLVM_SERIES}"
   FPCHAIN_PLUGIN_PATH="${FPCHAIN_PLUGIN_PATH}"
   FPCHAIN_VERSION="${PROJECT_VERSION}")
 
@@ -38,15 +37,18 @@ fpchain_add_driver(fpchain-ld lib/fpchain linker/Linker.cpp
 target_link_libraries(fpchain-ld PRIVATE fpchain-formats)
 
 # A program for each language, so that a link to one works under any name.
-set(names fpchain-cc fpchain-c++)
-set(is_cxx 0 1)
-foreach(name value IN ZIP_LISTS names is_cxx)
-  fpchain_add_driver(${name} bin compiler/Compiler.cpp compiler/Ccache.cpp)
-  target_compile_definitions(${name} PRIVATE FPCHAIN_DRIVER_IS_CXX=${value})
+set(names fpchain-cc fpchain-c++ fpchain-flang)
+set(languages C CXX Fortran)
+add_library(fpchain-dialects OBJECT compiler/Ccache.cpp compiler/Dialect.cpp)
+target_link_libraries(fpchain-dialects PRIVATE fpchain-driver)
+foreach(name language IN ZIP_LISTS names languages)
+  fpchain_add_driver(${name} bin compiler/Compiler.cpp)
+  target_link_libraries(${name} PRIVATE fpchain-dialects)
+  target_compile_definitions(${name} PRIVATE FPCHAIN_DRIVER_LANGUAGE=${language})
   add_dependencies(${name} fpchain-ld fpchain-plugin)
 endforeach()
 
-fpchain_add_driver(fpchain-rustc bin rustc/RustcWrapper.cpp)
+fpchain_add_driver(fpchain-rustc bin rustc/RustcWrapper.cpp rustc/RustcCommand.cpp)
 add_dependencies(fpchain-rustc fpchain-cc)
 
 configure_file(compiler/ccache-key.h

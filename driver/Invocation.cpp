@@ -2,8 +2,6 @@
 // command line.
 #include "Invocation.h"
 
-#include <unistd.h>
-
 using namespace fpchain::driver;
 
 /// Whether the next argument is this option's value, like the -p of
@@ -15,7 +13,7 @@ static bool takesValue(const std::string &Arg) {
       " -isysroot -isystem -isystem-after -iwithprefix -iwithprefixbefore"
       " -iwithsysroot -ivfsoverlay -cxx-isystem -stdlib++-isystem -arch -rpath"
       " -dependency-file -dumpdir -resource-dir -serialize-diagnostics"
-      " -working-directory --serialize-diagnostics --config --for-linker"
+      " -module -module-dir -J -working-directory --serialize-diagnostics --config --for-linker"
       " --include --launch --output --param --prefix --sysroot ";
   if (startsWith(Arg, "-X"))
     return Arg != "-X" && !contains(Arg, "=");
@@ -39,9 +37,39 @@ static bool loadsOurPlugin(const std::string &Arg) {
          endsWith(Arg, '/' + baseName(FPCHAIN_PLUGIN_PATH));
 }
 
+static bool namesLinker(const std::string &Arg) {
+  return startsWith(Arg, "--ld-path=") || startsWith(Arg, "-fuse-ld=");
+}
+
+static bool isForeignSource(const std::string &Arg) {
+  constexpr std::string_view Extensions =
+      " .f .F .for .FOR .fpp .FPP .f90 .F90 .f95 .F95 .f03 .F03 .f08 .F08"
+      " .adb .ads ";
+  size_t Dot = Arg.rfind('.');
+  return !startsWith(Arg, "-") && Dot != std::string::npos &&
+         contains(Extensions, ' ' + Arg.substr(Dot) + ' ');
+}
+
+static void noteOption(Invocation &I, const std::string &Arg);
+
+/// The linker that a configuration file chooses would lose to fpchain-ld.
+/// clang puts the file's options before all others.
+static void noteConfigFile(Invocation &I, const std::string &Path) {
+  I.HasConfigFile = true;
+  if (I.choosesLinker() || !contains(Path, "/") || !isRegularFile(Path))
+    return;
+  for (const std::string &Line : split(readFile(Path).value_or(""), '\n'))
+    if (Arguments Words = splitArguments(Line);
+        !Words.empty() && !startsWith(Words[0], "#"))
+      for (const std::string &Word : Words)
+        if (namesLinker(Word))
+          noteOption(I, Word);
+}
+
+/// An option's separate value comes joined to it, after an equals sign.
 static void noteOption(Invocation &I, const std::string &Arg) {
-  if (auto Triple = after(Arg, "--target="))
-    I.Triple = *Triple;
+  if (startsWith(Arg, "--target=") || startsWith(Arg, "-target="))
+    I.Triple = Arg.substr(Arg.find('=') + 1);
   else if (auto Folder = after(Arg, "--sysroot="))
     I.Sysroot = *Folder;
   else if (auto Name = after(Arg, "-fuse-ld="))
@@ -56,8 +84,12 @@ static void noteOption(Invocation &I, const std::string &Arg) {
     I.OnlyPreprocesses = true;
   else if (Arg == "--help" || Arg == "-help")
     I.WantsHelp = true;
-  else if (Arg == "--config" || startsWith(Arg, "--config="))
-    I.HasConfigFile = true;
+  else if (auto File = after(Arg, "--config="))
+    noteConfigFile(I, *File);
+  else if (startsWith(Arg, "-x"))
+    I.NamesLanguage = !endsWith(Arg, "none");
+  else if (!I.NamesLanguage && isForeignSource(Arg))
+    I.ForeignSource = Arg;
 }
 
 Invocation::Invocation(const Arguments &Args) {
@@ -77,18 +109,16 @@ Invocation::Invocation(const Arguments &Args) {
       continue;
     }
     // One driver has launched another, and has taken its flags out.
-    if (startsWith(Arg, "--ld-path=") && endsWith(Arg, "/fpchain-ld")) {
+    if (namesLinker(Arg) && endsWith(Arg, "/fpchain-ld")) {
       for (const std::string &Outer :
            splitArguments(environment(InvocationVariable)))
-        if (!Own.parse(Outer) && startsWith(Outer, "--ld-path="))
+        if (!Own.parse(Outer) && namesLinker(Outer))
           noteOption(*this, Outer);
       continue;
     }
     if (Own.parse(Arg) || loadsOurPlugin(Arg))
       continue;
-    noteOption(*this, Arg == "-target"     ? "--target=" + *Next
-                      : Arg == "--sysroot" ? "--sysroot=" + *Next
-                                           : Arg);
+    noteOption(*this, HasValue ? Arg + '=' + *Next : Arg);
     Next += HasValue;
     ClangArgs.insert(ClangArgs.end(), First, Next);
     if (changesSearch(Arg))
@@ -99,38 +129,21 @@ Invocation::Invocation(const Arguments &Args) {
     die(Own.Error);
 }
 
-Arguments Invocation::forLinker() const {
+Arguments Invocation::forLinker(const std::string &Compiler) const {
   Arguments Args = Own.driverFlags();
   append(Args, SearchArgs);
   append(Args, {"--target=" + Triple, Width, "-fuse-ld=" + UseLinker,
-                "--ld-path=" + LinkerPath});
+                "--ld-path=" + LinkerPath, "--launch", Compiler});
   return Args;
 }
 
-std::string fpchain::driver::findClang() {
-  std::string Chosen = environment("FPCHAIN_CLANG");
-  if (Chosen.empty() && isProgram(FPCHAIN_CLANG))
-    return FPCHAIN_CLANG;
-  std::string Clang =
-      findProgram(Chosen.empty() ? "clang-" FPCHAIN_LLVM_MAJOR : Chosen);
-  if (Clang.empty())
-    die(Chosen.empty() ? "cannot find " FPCHAIN_CLANG
-                         "; install the package clang-" FPCHAIN_LLVM_MAJOR
-                         " or set FPCHAIN_CLANG"
-                       : "FPCHAIN_CLANG is '" + Chosen + "': no such program");
-  if (startsWith(baseName(realPath(Clang)), "fpchain-"))
-    die(Clang + " is fpchain's own driver; set FPCHAIN_CLANG to a clang");
-  return Clang;
-}
-
-bool fpchain::driver::isOurLLVM(const std::string &VersionLine) {
-  return contains(VersionLine, "clang version " FPCHAIN_LLVM_MAJOR ".") ||
-         contains(VersionLine, "LLD " FPCHAIN_LLVM_MAJOR ".");
-}
-
-std::string fpchain::driver::findPlugin(const std::string &Prefix) {
-  std::string Plugin = Prefix + "/" FPCHAIN_PLUGIN_PATH;
-  if (access(Plugin.c_str(), R_OK) != 0)
-    die("the plugin " + Plugin + " is missing; install fpchain again");
-  return Plugin;
+std::string Invocation::launchedCompiler() const {
+  Arguments Words = {Launched};
+  append(Words, ClangArgs);
+  for (const std::string &Word : Words) {
+    std::string Program = findProgram(Word), Name = baseName(Program);
+    if (Program.empty() || contains(Name, "clang") || contains(Name, "flang"))
+      return Program;
+  }
+  return "";
 }

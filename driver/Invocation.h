@@ -16,8 +16,11 @@ constexpr const char *InvocationVariable = "FPCHAIN_INVOCATION";
 struct Invocation {
   explicit Invocation(const Arguments &Args);
 
-  /// The arguments that rebuild all that fpchain-ld needs of this object.
-  Arguments forLinker() const;
+  /// The arguments that rebuild all that fpchain-ld needs of this object, and
+  /// that name \p Compiler as the launched program.
+  Arguments forLinker(const std::string &Compiler) const;
+  /// The clang or flang among the launched words, if their names show one.
+  std::string launchedCompiler() const;
   bool choosesLinker() const { return !(UseLinker + LinkerPath).empty(); }
   Target target() const { return {Triple, Width}; }
 
@@ -35,20 +38,15 @@ struct Invocation {
   std::string UseLinker, LinkerPath;
   /// The options that change where clang looks for a linker or a C library.
   Arguments SearchArgs;
+  /// An input that clang would have GCC compile, as it does Fortran and Ada.
+  std::string ForeignSource;
+  /// Whether an -x is in force.
+  bool NamesLanguage = false;
   bool HasConfigFile = false;
   bool UsesLTO = false;
   bool OnlyPreprocesses = false;
   bool WantsHelp = false;
 };
-
-/// The clang to run: FPCHAIN_CLANG, or else the one that fpchain was built for.
-std::string findClang();
-
-/// Whether the first line of a clang's or an lld's --version is of our LLVM.
-bool isOurLLVM(const std::string &VersionLine);
-
-/// Dies if the installation under \p Prefix has lost its plugin.
-std::string findPlugin(const std::string &Prefix);
 
 } // namespace fpchain::driver
 

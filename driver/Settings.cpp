@@ -40,15 +40,19 @@ static const Choice Choices[] = {{&Settings::Frames,
                                   {"warn", "ignore", "error"}}};
 
 static std::string explainBadValue(const Choice &C, const std::string &Value) {
-  std::string Message = Value.empty()
-                            ? C.Flag + " needs a value after '='"
-                            : "unknown value '" + Value + "' for " + C.Flag;
-  const char *Separator = "; expected one of: ";
-  for (const std::string &Allowed : C.Allowed) {
-    Message += Separator + Allowed;
-    Separator = ", ";
-  }
-  return Message;
+  return (Value.empty() ? C.Flag + " needs a value after '='"
+                        : "unknown value '" + Value + "' for " + C.Flag) +
+         "; expected one of: " + join(C.Allowed, ", ");
+}
+
+Arguments fpchain::driver::flagsFromEnvironment() {
+  Arguments Flags =
+      expandResponseFiles(splitArguments(environment("FPCHAIN_FLAGS")));
+  Settings Checked;
+  for (const std::string &Flag : Flags)
+    if (Checked.parse(Flag) && !Checked.Error.empty())
+      die("FPCHAIN_FLAGS: " + Checked.Error);
+  return Flags;
 }
 
 bool Settings::parse(const std::string &Arg) {

@@ -29,6 +29,9 @@ struct Settings {
   void exportPluginFlags() const;
 };
 
+/// The arguments in FPCHAIN_FLAGS. Dies if one of fpchain's is wrong.
+Arguments flagsFromEnvironment();
+
 /// Describes the flags, for --help.
 extern const char *const SettingsHelp;
 

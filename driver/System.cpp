@@ -23,6 +23,22 @@ std::optional<std::string> after(std::string_view Text,
   return std::string(Text.substr(Prefix.size()));
 }
 
+Arguments split(std::string_view Text, char Separator) {
+  Arguments Parts;
+  for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {
+    End = std::min(Text.find(Separator, Start), Text.size());
+    Parts.emplace_back(Text.substr(Start, End - Start));
+  }
+  return Parts;
+}
+
+std::string join(const Arguments &Parts, std::string_view Separator) {
+  std::string Text;
+  for (const std::string &Part : Parts)
+    Text.append(&Part == Parts.data() ? "" : Separator).append(Part);
+  return Text;
+}
+
 void report(const char *Kind, const std::string &Message) {
   std::fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, Kind,
                Message.c_str());
@@ -44,10 +60,13 @@ std::string environment(const char *Name) {
 
 bool exists(const std::string &Path) { return access(Path.c_str(), F_OK) == 0; }
 
-bool isProgram(const std::string &Path) {
+bool isRegularFile(const std::string &Path) {
   struct stat Status;
-  return stat(Path.c_str(), &Status) == 0 && S_ISREG(Status.st_mode) &&
-         access(Path.c_str(), X_OK) == 0;
+  return stat(Path.c_str(), &Status) == 0 && S_ISREG(Status.st_mode);
+}
+
+bool isProgram(const std::string &Path) {
+  return isRegularFile(Path) && access(Path.c_str(), X_OK) == 0;
 }
 
 std::string baseName(const std::string &Path) {
@@ -66,13 +85,9 @@ std::string realPath(const std::string &Path) {
 std::string findProgram(const std::string &Name) {
   if (contains(Name, "/"))
     return isProgram(Name) ? Name : "";
-  std::string Path = environment("PATH") + ':';
-  for (size_t Start = 0, End; Start < Path.size(); Start = End + 1) {
-    End = Path.find(':', Start);
-    std::string Candidate = Path.substr(Start, End - Start) + '/' + Name;
-    if (End != Start && isProgram(Candidate))
-      return Candidate;
-  }
+  for (const std::string &Folder : split(environment("PATH"), ':'))
+    if (std::string Path = Folder + '/' + Name; !Folder.empty() && isProgram(Path))
+      return Path;
   return "";
 }
 
@@ -184,6 +199,19 @@ Arguments expandResponseFiles(const Arguments &Args) {
   Arguments Expanded;
   expandInto(Expanded, Args, 0);
   return Expanded;
+}
+
+std::optional<std::pair<std::string, std::string>>
+splitTraceLine(const std::string &Line) {
+  for (size_t At = 1; At + 1 < Line.size(); ++At) {
+    if (Line[At] == '(' && Line.back() == ')' &&
+        isRegularFile(Line.substr(0, At)))
+      return {{Line.substr(0, At), Line.substr(At + 1, Line.size() - At - 2)}};
+    if (Line[At] == ')' && Line[0] == '(' &&
+        isRegularFile(Line.substr(1, At - 1)))
+      return {{Line.substr(1, At - 1), Line.substr(At + 1)}};
+  }
+  return std::nullopt;
 }
 
 static void tryToExecute(const Arguments &Command) {

@@ -39,6 +39,10 @@ inline bool contains(std::string_view Text, std::string_view Part) {
 std::optional<std::string> after(std::string_view Text,
                                  std::string_view Prefix);
 
+/// The parts between separators. An empty last part is left out.
+Arguments split(std::string_view Text, char Separator);
+std::string join(const Arguments &Parts, std::string_view Separator);
+
 /// Prints "PROGRAM: KIND: MESSAGE".
 void report(const char *Kind, const std::string &Message);
 [[noreturn]] void die(const std::string &Message);
@@ -48,6 +52,7 @@ std::string environment(const char *Name);
 
 bool exists(const std::string &Path);
 std::optional<std::string> readFile(const std::string &Path);
+bool isRegularFile(const std::string &Path);
 bool isProgram(const std::string &Path);
 std::string baseName(const std::string &Path);
 /// Ends in a slash, or is empty.
@@ -77,6 +82,11 @@ Arguments splitArguments(std::string_view Text);
 std::string joinArguments(const Arguments &Args);
 /// Replaces each readable @FILE by its arguments, recursively.
 Arguments expandResponseFiles(const Arguments &Args);
+
+/// The archive and the member in a line of a linker's --trace, which is "A(M)"
+/// or, from GNU ld, "(A)M". Either name may have parentheses of its own.
+std::optional<std::pair<std::string, std::string>>
+splitTraceLine(const std::string &Line);
 
 /// A command that is too long for the kernel gets a response file.
 [[noreturn]] void execute(const Arguments &Command);

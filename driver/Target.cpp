@@ -46,6 +46,10 @@ bool Target::isGnuLinux() const {
          !mentions(Triple, {"-musl", "-android", "-ohos", "-uclibc"});
 }
 
+bool Target::hasSeveralLayouts() const {
+  return Arch && !findVariant(*Arch).Record.empty();
+}
+
 bool Target::isHost() const {
   return Arch == findArchitecture(FPCHAIN_HOST_TRIPLE) && isGnuLinux();
 }

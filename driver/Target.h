@@ -17,6 +17,8 @@ public:
   bool isHost() const;
   bool isApple() const;
   bool isGnuLinux() const;
+  /// Whether --arm-record chooses its runtime.
+  bool hasSeveralLayouts() const;
 
   /// The triple by which Debian names this target's toolchain.
   std::string debianTriple() const;

@@ -2,16 +2,14 @@
 #include "Ccache.h"
 
 #include <cstdlib>
-#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace fpchain::driver;
 
-/// ccache sets CCACHE_DISABLE for its compiler, but also when it gives up and
-/// becomes the compiler, as for a -E of the user's, which must stay as it is.
+/// Or by sccache. No variable tells: ccache sets CCACHE_DISABLE also when it
+/// gives up and becomes the compiler, as for a -E of the user's, which must stay
+/// as it is.
 static bool isRunByCcache() {
-  if (!std::getenv("CCACHE_DISABLE"))
-    return false;
   // A wrapper script or two may stand between us.
   constexpr unsigned Generations = 3;
   long Process = getppid();
@@ -29,29 +27,22 @@ static bool isRunByCcache() {
   return false;
 }
 
-Arguments fpchain::driver::ccacheFlags(const Invocation &I,
-                                       const std::string &Prefix,
-                                       const std::string &Plugin) {
-  // A ccache that we launch sees every flag, and hashes what -fplugin names.
-  if (!I.Launched.empty())
-    return {"-fplugin=" + Plugin};
+void fpchain::driver::informLaunchedCache(const Plugin &P) {
+  for (const char *Hashed :
+       {"CCACHE_NAMESPACE", "SCCACHE_C_CUSTOM_CACHE_BUSTER"})
+    setenv(Hashed, (environment(Hashed) + P.cacheKey()).c_str(), 1);
+}
+
+Arguments fpchain::driver::outerCacheFlags(const Invocation &I,
+                                           const std::string &Prefix,
+                                           const Plugin &P) {
   if (!isRunByCcache())
     return {};
   Arguments Flags = {"-include", Prefix + "/lib/fpchain/ccache-key.h"};
-  if (!I.OnlyPreprocesses)
-    return Flags;
-  std::string Key;
-  for (const std::string &File : {Plugin, findClang()}) {
-    struct stat Status = {};
-    stat(File.c_str(), &Status);
-    for (long long Field :
-         {Status.st_size, Status.st_mtim.tv_sec, Status.st_mtim.tv_nsec})
-      Key += std::to_string(Field) + ' ';
-  }
-  // In decimal, so that it needs no quoting.
-  for (unsigned char C : environment("FPCHAIN_FLAGS") + '\n' +
-                             environment("FPCHAIN_PLUGIN_FLAGS"))
-    Key += std::to_string(C) + '.';
-  Flags.push_back("-DFPCHAIN_CCACHE_KEY=\"fpchain " + Key + '"');
+  if (I.OnlyPreprocesses)
+    Flags.push_back("-DFPCHAIN_CCACHE_KEY=\"" +
+                    P.cacheKey(identityOf(findClang()) +
+                               joinArguments(flagsFromEnvironment())) +
+                    '"');
   return Flags;
 }

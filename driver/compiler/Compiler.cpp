@@ -1,23 +1,33 @@
-// fpchain-cc and fpchain-c++: clang, with the plugin loaded and with
-// fpchain-ld for a linker.
+// fpchain-cc, fpchain-c++ and fpchain-flang: clang or flang, with the plugin
+// loaded and with fpchain-ld for a linker.
 #include "Ccache.h"
-#include "driver/Invocation.h"
+#include "Dialect.h"
 
 #include <cstdio>
 #include <cstdlib>
 
 using namespace fpchain::driver;
 
-static void printHelp(const std::string &Name) {
+namespace {
+enum class Language { C, CXX, Fortran };
+
+struct Compiler {
+  Arguments Command;
+  bool IsFlang;
+  /// The clang or flang that will run in the end, where that is known.
+  std::string Path;
+};
+} // namespace
+
+static void printHelp(const std::string &Name, const char *Compiler) {
   std::printf(
-      "usage: %s [CLANG ARGUMENTS] [FLAGS]\n\n"
-      "clang " FPCHAIN_LLVM_MAJOR ", with a guaranteed frame-pointer "
-      "chain. Its own flags:\n\n%s"
-      "  --launch PROGRAM      run PROGRAM, which is or starts a clang, in\n"
-      "                        place of the one that fpchain was built for\n\n"
+      "usage: %s [ARGUMENTS] [FLAGS]\n\n"
+      "%s, with a guaranteed frame-pointer chain. Its own flags:\n\n%s"
+      "  --launch PROGRAM      run PROGRAM, which is or starts the compiler,\n"
+      "                        in place of the one that fpchain was built for\n\n"
       "FPCHAIN_FLAGS holds more arguments, which come last. "
-      "clang's help follows.\n\n",
-      Name.c_str(), SettingsHelp);
+      "%s's help follows.\n\n",
+      Name.c_str(), Compiler, SettingsHelp, Compiler);
   std::fflush(stdout);
 }
 
@@ -30,63 +40,34 @@ static Invocation readCommandLine(const std::string &Name, Arguments Args) {
     Args = expandResponseFiles(Args);
   Invocation I(Args);
 
-  Arguments Extra = splitArguments(environment("FPCHAIN_FLAGS"));
+  Arguments Extra = flagsFromEnvironment();
   if (Extra.empty())
     return I;
-  Settings Checked;
-  for (const std::string &Arg : Extra)
-    if (Checked.parse(Arg) && !Checked.Error.empty())
-      die("FPCHAIN_FLAGS: " + Checked.Error);
   Args.insert(Args.end() - I.Tail.size(), Extra.begin(), Extra.end());
   return Invocation(Args);
 }
 
-static Arguments findCompiler(const Invocation &I, bool IsCXX) {
-  if (!I.Launched.empty())
-    return {I.Launched};
-  std::string Clang = findClang();
-  if (Clang != FPCHAIN_CLANG) {
-    std::string Version = firstLineOf({Clang, "--version"});
-    if (!isOurLLVM(Version))
-      die("the plugin needs clang " FPCHAIN_LLVM_MAJOR ", but " + Clang +
-          " is '" + Version + "'");
+static Compiler findCompiler(const Invocation &I, Language L,
+                             const std::string &Prefix) {
+  bool IsFlang = L == Language::Fortran;
+  if (!I.Launched.empty()) {
+    std::string Path = I.launchedCompiler();
+    return {{I.Launched}, Path.empty() ? IsFlang : isNamedFlang(Path), Path};
   }
-  if (!IsCXX)
-    return {Clang};
-  if (isProgram(Clang + "++"))
-    return {Clang + "++"};
-  return {Clang, "--driver-mode=g++"};
-}
-
-/// clang knows its subcommands, like -cc1, by the first argument.
-[[noreturn]] static void runSubcommand(const std::string &Clang,
-                                       const Invocation &I,
-                                       const std::string &Plugin) {
-  Arguments Command = {Clang};
-  append(Command, I.ClangArgs);
-  if (I.ClangArgs[0] == "-cc1") {
-    Command.push_back("-fpass-plugin=" + Plugin);
-    for (const std::string &Flag : I.Own.pluginFlags())
-      append(Command, {"-mllvm", Flag});
+  std::string Path = IsFlang ? findFlang() : findClang();
+  if (Path != (IsFlang ? folderOf(FPCHAIN_CLANG) + "flang" : FPCHAIN_CLANG)) {
+    Version V({Path});
+    IsFlang |= V.Program == "flang";
+    if (Plugin P(Prefix); !P.fits(V.Major))
+      die(std::string("the plugin needs ") + (IsFlang ? "flang " : "clang ") +
+          P.choices() + ", but " + Path + " is '" + V.Line +
+          "'; have it emit bitcode, and give that to fpchain-cc");
   }
-  append(Command, I.Tail);
-  execute(Command);
-}
-
-static Arguments addedFlags(const Invocation &I, const std::string &Prefix,
-                            const std::string &Plugin) {
-  Arguments Flags = {"--start-no-unused-arguments", "-fpass-plugin=" + Plugin};
-  append(Flags, I.Own.clangFlags());
-  // The prefix's include/ may hold the host's headers, which a cross compiler
-  // must not see, so fpchain's are also linked into a folder of their own.
-  append(Flags, {"-isystem", Prefix + "/lib/fpchain/include",
-                 "--ld-path=" + Prefix + "/lib/fpchain/fpchain-ld"});
-  append(Flags, ccacheFlags(I, Prefix, Plugin));
-  // So that clang spells the options of LTO for lld.
-  if (I.UsesLTO && !I.choosesLinker())
-    Flags.emplace_back("-fuse-ld=lld");
-  Flags.emplace_back("--end-no-unused-arguments");
-  return Flags;
+  if (L != Language::CXX || IsFlang)
+    return {{Path}, IsFlang, Path};
+  if (isProgram(Path + "++"))
+    return {{Path + "++"}, false, Path};
+  return {{Path, "--driver-mode=g++"}, false, Path};
 }
 
 static bool lacksSysroot(const Invocation &I, bool IsCXX) {
@@ -101,11 +82,14 @@ static bool lacksSysroot(const Invocation &I, bool IsCXX) {
 
 int main(int argc, char **argv) {
   std::string Name = baseName(argv[0]);
-  bool IsCXX = FPCHAIN_DRIVER_IS_CXX || contains(Name, "++");
+  Language L = Language::FPCHAIN_DRIVER_LANGUAGE;
+  if (L == Language::C && contains(Name, "++"))
+    L = Language::CXX;
+  std::string Prefix = folderAboveSelf(1);
   Invocation I = readCommandLine(Name, {argv + 1, argv + argc});
-  Arguments Command = findCompiler(I, IsCXX);
+  Compiler C = findCompiler(I, L, Prefix);
   if (I.WantsHelp)
-    printHelp(Name);
+    printHelp(Name, C.IsFlang ? "flang" : "clang");
   // A configuration file, or the name of a link to clang, may set the target.
   bool IsPrefixed = contains(baseName(I.Launched), "-linux");
   if (I.Triple.empty() && (I.HasConfigFile || IsPrefixed)) {
@@ -115,16 +99,18 @@ int main(int argc, char **argv) {
     I.Triple = firstLineOf(Query);
   }
 
-  append(Command, I.ClangArgs);
+  Arguments Command = C.Command;
   Target T = I.target();
   if (T.isSupported()) {
-    std::string Prefix = folderAboveSelf(1);
-    std::string Plugin = findPlugin(Prefix);
-    if (!I.ClangArgs.empty() && startsWith(I.ClangArgs[0], "-cc1"))
-      runSubcommand(Command[0], I, Plugin);
-    append(Command, addedFlags(I, Prefix, Plugin));
-    setenv(InvocationVariable, joinArguments(I.forLinker()).c_str(), 1);
-  } else if (I.Own.Frames != "off" || I.Own.Profile) {
+    Plugin P(Prefix);
+    append(Command, C.IsFlang ? flangArguments(I, Prefix, P)
+                              : clangArguments(I, Prefix, P));
+    if (!I.Launched.empty())
+      informLaunchedCache(P);
+    setenv(InvocationVariable, joinArguments(I.forLinker(C.Path)).c_str(), 1);
+  } else if (I.Own.Frames == "off" && !I.Own.Profile) {
+    append(Command, I.ClangArgs);
+  } else {
     die("unsupported target '" + T.name() +
         "'; fpchain supports x86-64, i386, AArch64 and ARM");
   }
@@ -132,7 +118,7 @@ int main(int argc, char **argv) {
 
   // Without a sysroot, freestanding code still compiles, and other code fails
   // on some header or other.
-  if (!lacksSysroot(I, IsCXX))
+  if (!lacksSysroot(I, L == Language::CXX))
     execute(Command);
   int Status = run(Command);
   if (Status != 0)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <tuple>
 #include <unistd.h>
 
 using namespace fpchain::driver;
@@ -53,7 +54,7 @@ parseOptions(const Arguments &Args) {
   constexpr string_view WithValue =
       " o output l library L library-path T script b format m h soname e u y z"
       " R rpath rpath-link dynamic-linker plugin Map version-script sysroot"
-      " dynamic-list just-symbols dependency-file retain-symbols-file ";
+      " undefined require-defined mllvm dynamic-list just-symbols dependency-file retain-symbols-file ";
   std::vector<std::pair<std::string, std::string>> Options;
   for (size_t I = 0; I < Args.size(); ++I) {
     const std::string &Arg = Args[I];
@@ -82,11 +83,10 @@ LinkInputs::LinkInputs(const Arguments &Args) {
       Sysroot = Value;
   for (const auto &[Option, Value] : Options)
     if (Option == "L" || Option == "library-path")
-      Folders.push_back(startsWith(Value, "=") ? Sysroot + Value.substr(1)
-                                               : Value);
+      Folders.push_back(underSysroot(Value));
 
   bool IsRawData = false;
-  std::vector<bool> Saved;
+  std::vector<std::pair<bool, bool>> Saved;
   for (const auto &[Option, Value] : Options) {
     if (Option.empty()) {
       // clang passes a start file that it did not find by its bare name.
@@ -94,14 +94,14 @@ LinkInputs::LinkInputs(const Arguments &Args) {
           !exists(Value) && MissingSystemFile.empty())
         MissingSystemFile = Value;
       if (!IsRawData)
-        scanFile(Value);
+        scanFile(underSysroot(Value));
     } else if (Option == "l" || Option == "library") {
       scanLibrary(Value, 0);
     } else if (Option == "T" || Option == "script") {
       scanFile(Value);
     } else if (Option == "o" || Option == "output") {
       Output = Value;
-    } else if (Option == "u") {
+    } else if (isOneOf(Option, " u undefined require-defined ")) {
       Found.UsesRuntime |= startsWith(Value, "fpchain_");
     } else if (Option == "b" || Option == "format") {
       IsRawData = Value == "binary";
@@ -111,9 +111,9 @@ LinkInputs::LinkInputs(const Arguments &Args) {
     } else if (isOneOf(Option, " Bdynamic dy call_shared ")) {
       WantsArchives = IsStatic = false;
     } else if (Option == "push-state") {
-      Saved.push_back(WantsArchives);
+      Saved.emplace_back(WantsArchives, IsStatic);
     } else if (Option == "pop-state" && !Saved.empty()) {
-      WantsArchives = Saved.back();
+      std::tie(WantsArchives, IsStatic) = Saved.back();
       Saved.pop_back();
     } else if (Option == "shared" || Option == "Bshareable") {
       IsShared = true;
@@ -121,6 +121,13 @@ LinkInputs::LinkInputs(const Arguments &Args) {
       IsRelocatable = true;
     }
   }
+}
+
+std::string LinkInputs::underSysroot(const std::string &Path) const {
+  for (const char *Mark : {"=", "$SYSROOT"})
+    if (auto Rest = after(Path, Mark))
+      return Sysroot + *Rest;
+  return Path;
 }
 
 std::string LinkInputs::findLibrary(const std::string &Name) const {
@@ -148,7 +155,9 @@ void LinkInputs::scanLibrary(const std::string &Name, unsigned Depth) {
   // These are large, and never hold anything of interest.
   if (isOneOf(Name, " c m gcc gcc_s gcc_eh stdc++ "))
     return;
-  scanFile(findLibrary(Name), Depth);
+  std::string Path = findLibrary(Name);
+  NeedsClassicFlang |= Name == "pgmath" && Path.empty();
+  scanFile(Path, Depth);
 }
 
 void LinkInputs::scanFile(const std::string &Path, unsigned Depth) {

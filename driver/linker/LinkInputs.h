@@ -14,8 +14,8 @@
 namespace fpchain::driver {
 
 struct Findings {
-  /// The first file that is or holds LLVM bitcode.
-  std::string Bitcode;
+  /// The files that are or hold LLVM bitcode.
+  Arguments Bitcode;
   /// Something refers to a symbol of the runtime's.
   bool UsesRuntime = false;
   /// Something lists symbols with a changed convention.
@@ -36,9 +36,12 @@ struct LinkInputs {
   std::string MissingSystemFile;
   /// The user links libfpchain: by -lfpchain, or by a path.
   bool NamesRuntime = false, HasRuntimeFile = false;
+  /// It names a library of the classic flang, which is not installed.
+  bool NeedsClassicFlang = false;
   bool IsStatic = false, IsShared = false, IsRelocatable = false;
 
 private:
+  std::string underSysroot(const std::string &Path) const;
   std::string findLibrary(const std::string &Name) const;
   void scanLibrary(const std::string &Name, unsigned Depth);
   void scanArchive(const std::string &Path, std::string_view Data,

@@ -5,6 +5,22 @@
 
 using namespace fpchain::driver;
 
+/// Reading bitcode takes LLVM, so the link check does that.
+static std::set<std::string> findLayouts(const Findings &Found,
+                                         const std::string &Prefix) {
+  std::set<std::string> Names;
+  for (unsigned Layout : Found.Layouts)
+    if (const char *Name = fpchain_describe_layout(Layout).name)
+      Names.insert(Name);
+  if (!Found.Bitcode.empty()) {
+    Arguments Query = {Prefix + "/bin/fpchain", "link-check", "--layouts", "--"};
+    append(Query, Found.Bitcode);
+    for (const std::string &Name : split(firstLineOf(Query), ' '))
+      Names.insert(Name);
+  }
+  return Names;
+}
+
 /// Without -p the link may yet succeed: a reference can be weak, or unused.
 static std::optional<std::string> findRuntime(const Invocation &I,
                                               const Findings &Found,
@@ -12,9 +28,10 @@ static std::optional<std::string> findRuntime(const Invocation &I,
   Target T = I.target();
   // A link line often lacks the --arm-record that its objects were given.
   Settings S = I.Own;
-  if (Found.Layouts.size() == 1)
-    if (const char *Name = fpchain_describe_layout(*Found.Layouts.begin()).name)
-      S.ArmRecord = Name;
+  if (T.hasSeveralLayouts())
+    if (std::set<std::string> Names = findLayouts(Found, Prefix);
+        Names.size() == 1)
+      S.ArmRecord = *Names.begin();
   std::optional<std::string> Folder = T.runtimeFolder(Prefix, S);
   if (Folder && exists(*Folder + "/libfpchain.a"))
     return Folder;
@@ -100,6 +117,15 @@ void fpchain::driver::addRuntime(Arguments &Args, const Invocation &I,
                          "--pop-state", "--export-dynamic-symbol=fpchain_*",
                          "-rpath-link", *Folder});
   }
-  if (LoadsFromFolder && *Folder != "/usr/lib")
+  // Before 2.34, glibc kept some of what the runtime calls in these.
+  if (has(Args, "-lc") && I.target().isGnuLinux())
+    addBeforeLibc(Args, {"--push-state", "--as-needed", "-ldl", "-lpthread",
+                         "--pop-state"});
+  if (!LoadsFromFolder || *Folder == "/usr/lib")
+    return;
+  if (contains(*Folder, ":"))
+    report("warning", "a run path cannot hold the colon in " + *Folder +
+                          ", so " + In.Output + " will not find libfpchain there");
+  else
     append(Args, {"-rpath", *Folder});
 }

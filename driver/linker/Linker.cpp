@@ -3,6 +3,7 @@
 #include "LinkInputs.h"
 #include "LinkRuntime.h"
 #include "driver/Invocation.h"
+#include "driver/Toolchain.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -11,9 +12,17 @@
 
 using namespace fpchain::driver;
 
-static std::string ownLLD() {
-  return folderOf(realPath(findClang())) + "ld.lld";
+/// One of LLVM's programs, if possible of the version that is compiling: lld
+/// cannot read the bitcode of a later one.
+static std::string findTool(const Invocation &I, const char *Name) {
+  std::string Path = besideCompiler(I.Launched, Name);
+  // A launched "clang" may be a link to ccache, among other versions' programs.
+  bool IsCompiler = contains(baseName(realPath(I.Launched)), "lang");
+  return IsCompiler && isProgram(Path) ? Path
+                                       : besideCompiler(findClang(), Name);
 }
+
+static std::string ownLLD(const Invocation &I) { return findTool(I, "ld.lld"); }
 
 /// The linker that clang would have run.
 static std::string findLinker(const Invocation &I) {
@@ -30,12 +39,15 @@ static std::string findLinker(const Invocation &I) {
     if (!I.Triple.empty())
       Found = findProgram(I.Triple + '-' + Name);
     if (Found.empty() && Name == "ld.lld")
-      Found = findProgram(ownLLD());
+      Found = findProgram(ownLLD(I));
     if (Found.empty() && I.target().isHost())
       Found = findProgram(Name);
   }
   if (Found.empty()) {
     Arguments Query = {findClang(), "-print-prog-name=" + Name, I.Width};
+    // flang lacks that option.
+    if (isNamedFlang(Query[0]))
+      Query[0] = findTool(I, "clang");
     if (!I.Triple.empty())
       Query.push_back("--target=" + I.Triple);
     append(Query, I.SearchArgs);
@@ -53,7 +65,7 @@ static std::string findLinker(const Invocation &I) {
 /// Empty if the link compiles nothing.
 static std::string findLTOCause(const Arguments &Args, const Findings &Found) {
   if (!Found.Bitcode.empty())
-    return "the LLVM bitcode in " + Found.Bitcode;
+    return "the LLVM bitcode in " + Found.Bitcode[0];
   // Then an ordinary object may hold bitcode too.
   for (const std::string &Arg : Args)
     if (startsWith(Arg, "-plugin-opt=") || Arg == "--fat-lto-objects" ||
@@ -64,35 +76,39 @@ static std::string findLTOCause(const Arguments &Args, const Findings &Found) {
 
 /// For a link that was written for GNU ld, and has lld only for our sake.
 static void imitateGNULinker(Arguments &Args, const Invocation &I) {
-  Args.insert(Args.begin(), "--undefined-version");
+  // With GNU ld, a reference to __start_NAME keeps the sections of that name.
+  Args.insert(Args.begin(), {"--undefined-version", "-z", "nostart-stop-gc"});
   if (I.target().isHost() && I.SearchArgs.empty())
     Args.emplace_back("-L/usr/local/lib");
 }
 
 /// Only lld can load the plugin; LLVMgold would compile bitcode without it.
-static std::string findLinkerForLTO(Invocation I, const std::string &Cause) {
+static std::string findLinkerForLTO(Invocation I, const std::string &Cause, const Plugin &P) {
   if (!I.choosesLinker())
     I.UseLinker = "lld";
   std::string Linker = findLinker(I);
-  if (realPath(Linker) != realPath(ownLLD()) &&
-      !isOurLLVM(firstLineOf({Linker, "--version"})))
-    die(Cause +
-        " needs lld " FPCHAIN_LLVM_MAJOR ", which loads the plugin, "
-        "but the linker is " +
-        Linker + "; use -fuse-ld=lld");
+  if (realPath(Linker) == realPath(ownLLD(I)))
+    return Linker;
+  if (Version V({Linker}); V.Program != "lld" || !P.fits(V.Major))
+    die(Cause + " needs lld " + P.choices() +
+        ", which loads the plugin, but the linker is " + Linker +
+        "; use -fuse-ld=lld");
   return Linker;
+}
+
+/// Meson 1.0 takes any flang for the classic one, and names its libraries when C
+/// links a program that has Fortran in it.
+static void replaceClassicFlangRuntime(Arguments &Args, const Invocation &I) {
+  std::replace(Args.begin(), Args.end(), std::string("-lpgmath"),
+               std::string("-lm"));
+  std::replace(Args.begin(), Args.end(), std::string("-lflang"),
+               std::string("-lflang_rt.runtime"));
+  Args.push_back("-L" +
+                 firstLineOf({findTool(I, "clang"), "-print-runtime-dir"}));
 }
 
 static bool needsCheck(const Findings &Found) {
   return Found.HasSymbolList || Found.Layouts.size() > 1;
-}
-
-/// The lines of --trace name a file, or a member as "A(M)" or as "(A)M".
-static bool isTraceLine(const std::string &Line) {
-  return exists(Line) ||
-         (startsWith(Line, "(") &&
-          exists(Line.substr(1, Line.rfind(')') - 1))) ||
-         (endsWith(Line, ")") && exists(Line.substr(0, Line.rfind('('))));
 }
 
 /// Links, and has `fpchain link-check` judge the files that the linker loaded.
@@ -111,16 +127,13 @@ static int linkAndCheck(Arguments Command, LinkInputs &In, const Settings &S,
     Check.emplace_back("--lto-off");
   append(Check, {"--", In.Output});
   size_t FirstInput = Check.size();
-  std::string Text = Printed.contents();
-  for (size_t Start = 0, End; Start < Text.size(); Start = End + 1) {
-    End = std::min(Text.find('\n', Start), Text.size());
-    std::string Line = Text.substr(Start, End - Start);
-    bool IsTrace = isTraceLine(Line);
+  for (const std::string &Line : split(Printed.contents(), '\n')) {
+    bool IsTrace = exists(Line) || splitTraceLine(Line);
+    // The link check would take a name with an @ for a response file.
     if (IsTrace)
-      Check.push_back(Line);
+      Check.push_back(startsWith(Line, "@") ? "./" + Line : Line);
     if (!IsTrace || UserTraces)
-      std::fwrite(&Text[Start], 1, std::min(End + 1, Text.size()) - Start,
-                  stdout);
+      std::fwrite((Line + '\n').data(), 1, Line.size() + 1, stdout);
   }
   if (Status != 0)
     return Status;
@@ -162,19 +175,27 @@ int main(int argc, char **argv) {
 
   std::string LTOCause = findLTOCause(Args, In.Found);
   bool UsesLTO = !LTOCause.empty();
-  std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause) : findLinker(I);
+  std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause, Plugin(Prefix)) : findLinker(I);
   // lld loads a plugin only when it meets bitcode, which it may where the scan
   // did not. Other linkers fail on such bitcode.
-  if (UsesLTO || realPath(Linker) == realPath(ownLLD())) {
-    Args.push_back("--load-pass-plugin=" + findPlugin(Prefix));
+  if (UsesLTO || realPath(Linker) == realPath(ownLLD(I))) {
     I.Own.exportPluginFlags();
+    append(Args, Plugin(Prefix).linkerFlags());
   }
   if (UsesLTO && !I.choosesLinker())
     imitateGNULinker(Args, I);
+  if (In.NeedsClassicFlang)
+    replaceClassicFlangRuntime(Args, I);
   addRuntime(Args, I, In, Prefix);
 
   Args.insert(Args.begin(), Linker);
-  if (I.Own.LinkCheck && (UsesLTO || needsCheck(In.Found)))
-    return linkAndCheck(Args, In, I.Own, Prefix);
-  execute(Args);
+  bool Checks = I.Own.LinkCheck && (UsesLTO || needsCheck(In.Found));
+  if (!Checks && !I.Own.Profile)
+    execute(Args);
+  int Status = Checks ? linkAndCheck(Args, In, I.Own, Prefix) : run(Args);
+  // The next build will replace the file, and its profiles would lose their
+  // names. The link has succeeded whether or not it can be kept.
+  if (Status == 0 && I.Own.Profile && !In.IsRelocatable)
+    firstLineOf({Prefix + "/bin/fpchain", "keep", "--", In.Output});
+  return Status;
 }

@@ -72,8 +72,8 @@ bool fpchain::driver::scanObject(const std::string &Name, string_view Data,
     Data.remove_prefix(std::min<size_t>(C.read<uint32_t>(), Data.size()));
   }
   if (startsWith(Data, BitcodeMagic)) {
-    if (Found.Bitcode.empty())
-      Found.Bitcode = Name;
+    if (Found.Bitcode.empty() || Found.Bitcode.back() != Name)
+      Found.Bitcode.push_back(Name);
     Found.UsesRuntime |= bitcodeMentionsRuntime(Data);
     return true;
   }

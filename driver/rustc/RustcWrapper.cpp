@@ -1,6 +1,8 @@
 // fpchain-rustc, for RUSTC_WRAPPER. cargo takes its flags from one source only,
 // so any RUSTFLAGS drops those of its configuration; a wrapper's always apply.
+#include "RustcCommand.h"
 #include "driver/Invocation.h"
+#include "driver/Toolchain.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -10,138 +12,142 @@
 using namespace fpchain::driver;
 
 static const char Usage[] = R"(usage: RUSTC_WRAPPER=fpchain-rustc cargo ...
-       fpchain-rustc RUSTC [ARGUMENTS]
+       fpchain-rustc [WRAPPER...] RUSTC [ARGUMENTS]
 
-Runs rustc with fpchain's plugin if its LLVM is )" FPCHAIN_LLVM_SERIES
-                            R"(, through the unstable
-option -Zllvm-plugins. Otherwise it says so, and only forces frame pointers.
+Runs rustc with fpchain's plugin, through the unstable option -Zllvm-plugins.
+If no plugin fits rustc's LLVM it says so, and only forces frame pointers.
 FPCHAIN_FLAGS may hold -p, --frames=, --arm-record= and --asm-clobber=.
 )";
-
-/// The values of an option, which is spelt "NAME VALUE" or "NAME=VALUE".
-static Arguments valuesOf(const Arguments &Args, const std::string &Name) {
-  Arguments Values;
-  for (size_t I = 0; I < Args.size(); ++I)
-    if (auto Value = after(Args[I], Name + '='))
-      Values.push_back(*Value);
-    else if (Args[I] == Name && I + 1 < Args.size())
-      Values.push_back(Args[++I]);
-  return Values;
-}
-
-static std::string valueOf(const Arguments &Args, const std::string &Name) {
-  Arguments Values = valuesOf(Args, Name);
-  return Values.empty() ? "" : Values.back();
-}
-
-/// rustc's argument files hold one argument a line.
-static Arguments expandArgumentFiles(const Arguments &Args) {
-  Arguments Expanded;
-  for (const std::string &Arg : Args) {
-    Expanded.push_back(Arg);
-    if (auto Path = after(Arg, "@")) {
-      std::ifstream File(*Path);
-      for (std::string Line; std::getline(File, Line);)
-        Expanded.push_back(Line);
-    }
-  }
-  return Expanded;
-}
 
 /// One line of `rustc -vV`.
 static std::string fieldOf(const std::string &Version,
                            const std::string &Name) {
-  size_t Start = Version.find('\n' + Name + ": ");
-  if (Start == std::string::npos)
-    return "";
-  Start += Name.size() + 3;
-  return Version.substr(Start, Version.find('\n', Start) - Start);
+  for (const std::string &Line : split(Version, '\n'))
+    if (auto Value = after(Line, Name + ": "))
+      return *Value;
+  return "";
 }
 
-static void loadPlugin(Arguments &Command, std::string Plugin,
-                       const std::string &Release, const Settings &S) {
+/// RUSTC_BOOTSTRAP is 1 for every crate, -1 for none, or a list of crates.
+static bool allowsUnstable(const RustcCommand &C, const std::string &Release) {
+  std::string Setting = environment("RUSTC_BOOTSTRAP");
+  if (Setting == "-1")
+    return false;
+  return Setting == "1" || contains(Release, "nightly") ||
+         endsWith(Release, "-dev") ||
+         has(split(Setting, ','), C.value("--crate-name"));
+}
+
+static Arguments pluginFlags(const RustcCommand &C, const Plugin &P,
+                             const std::string &Release) {
   // rustc splits the option's value at blanks and commas.
-  if (Plugin.find_first_of(" \t,") != std::string::npos)
-    Plugin = "/proc/self/fd/" + std::to_string(open(Plugin.c_str(), O_RDONLY));
-  Command.push_back("-Zllvm-plugins=" + Plugin);
-  if (environment("RUSTC_BOOTSTRAP").empty() && !contains(Release, "nightly")) {
+  std::string Path = P.path();
+  if (Path.find_first_of(" \t\n,") != std::string::npos)
+    Path = "/proc/self/fd/" +
+           std::to_string(open(folderOf(Path).c_str(), O_RDONLY)) + '/' +
+           baseName(Path);
+  // Incremental compilation keeps its objects unless an option changes. This
+  // one counts, yet it maps no file and is in no symbol's name.
+  Arguments Flags = {"-Zllvm-plugins=" + Path,
+                     "--remap-path-prefix=/" + P.cacheKey() + "=/"};
+  if (!allowsUnstable(C, Release)) {
     setenv("RUSTC_BOOTSTRAP", "1", 1);
     // The language stays stable, also for build scripts that probe it.
-    Command.emplace_back("-Zallow-features=");
+    Flags.emplace_back("-Zallow-features=");
   }
-  S.exportPluginFlags();
+  return Flags;
 }
 
-/// cargo does not know that the output depends on these, unless rustc's
-/// dependency file says so.
-static void addDependencies(const Arguments &Args, const std::string &Plugin) {
-  std::string Path = valueOf(Args, "--out-dir") + '/' +
-                     valueOf(Args, "--crate-name") +
-                     valueOf(Args, "extra-filename") + ".d";
-  std::ifstream Old(Path);
-  std::string Rule, Rest;
-  if (!std::getline(Old, Rule))
+/// Why the plugin cannot be loaded; empty if it can.
+static std::string findObstacle(const std::string &LLVM, const Target &T,
+                                const Plugin &P) {
+  if (!P.fits(LLVM.substr(0, LLVM.find('.'))))
+    return "rustc has LLVM " + LLVM + " and the plugin needs " + P.choices();
+  return T.isSupported() ? "" : "the plugin does not support " + T.name();
+}
+
+static bool linksThroughDriver(const RustcCommand &C, const Settings &S) {
+  // Build scripts and procedural macros are part of the build, not its product.
+  if (has(C.values("--crate-type"), "proc-macro") ||
+      startsWith(C.value("--crate-name"), "build_script_"))
+    return false;
+  // Then it is the linker that generates the code.
+  bool DefersToLinker =
+      !has({"", "n", "no", "off", "false"}, C.value("-Clinker-plugin-lto"));
+  return S.Profile || (DefersToLinker && S.Frames != "off");
+}
+
+/// A line of a dependency file, for a variable's value at this moment.
+static std::string dependencyOn(const char *Variable) {
+  std::string Line = std::string("# env-dep:") + Variable;
+  if (std::getenv(Variable))
+    Line += '=';
+  for (char C : environment(Variable))
+    Line += C == '\n'   ? "\\n"
+            : C == '\r' ? "\\r"
+            : C == '\\' ? "\\\\"
+                        : std::string(1, C);
+  return Line + '\n';
+}
+
+/// cargo does not know that the output depends on the plugin and on fpchain's
+/// variables, unless rustc's dependency file says so.
+static void addDependencies(const std::string &Path, const Plugin &P,
+                            const std::string &Variables) {
+  std::string Text = isRegularFile(Path) ? readFile(Path).value_or("") : "";
+  size_t EndOfRule = Text.find('\n');
+  if (EndOfRule == std::string::npos)
     return;
-  std::getline(Old, Rest, '\0');
-  Rule += ' ';
-  for (char C : Plugin)
-    Rule += C == ' ' ? "\\ " : std::string(1, C);
-  Rest += "\n# env-dep:FPCHAIN_FLAGS";
-  if (std::getenv("FPCHAIN_FLAGS"))
-    Rest += '=';
-  for (char C : environment("FPCHAIN_FLAGS"))
-    Rest += C == '\n' ? "\\n" : C == '\\' ? "\\\\" : std::string(1, C);
-  if (!(std::ofstream(Path) << Rule << '\n' << Rest << '\n').flush())
+  for (const std::string &File : P.files())
+    Text.insert(EndOfRule, ' ' + join(split(File, ' '), "\\ "));
+  if (!(std::ofstream(Path) << Text << '\n' << Variables).flush())
     die("cannot write " + Path);
 }
 
 int main(int argc, char **argv) {
-  Arguments Command(argv + 1, argv + argc);
-  if (Command.empty() || Command[0] == "--help") {
-    std::fputs(Usage, Command.empty() ? stderr : stdout);
-    return Command.empty();
+  Arguments Given(argv + 1, argv + argc);
+  if (Given.empty() || Given[0] == "--help") {
+    std::fputs(Usage, Given.empty() ? stderr : stdout);
+    return Given.empty();
   }
-  Arguments Args = expandArgumentFiles(Command);
+  RustcCommand C(Given);
+  Arguments Command = C.Compiler;
+  append(Command, C.Rest);
   // cargo hashes this answer, so it keeps what it built without us apart.
-  if (has(Args, "-vV")) {
+  if (C.asksVerboseVersion()) {
     int Status = run(Command);
     std::puts("fpchain: " FPCHAIN_VERSION);
     return Status;
   }
-  if (has(Args, "--version") || has(Args, "-V") ||
-      !valuesOf(Args, "--print").empty())
+  if (C.onlyAsks())
     execute(Command);
 
-  Settings S = Invocation(splitArguments(environment("FPCHAIN_FLAGS"))).Own;
+  Arguments Query = C.Compiler;
+  Query.emplace_back("-vV");
   MemoryFile Answer;
-  if (run({Command[0], "-vV"}, &Answer) != 0)
-    die("'" + Command[0] + " -vV' failed");
+  if (run(Query, &Answer) != 0)
+    die("'" + join(Query, " ") + "' failed");
   std::string Version = Answer.contents();
-  std::string LLVM = fieldOf(Version, "LLVM version");
-  std::string Triple = valueOf(Args, "--target");
+  std::string Triple = baseName(C.value("--target"));
   Target T(Triple.empty() ? fieldOf(Version, "host") : Triple, "");
   std::string Prefix = folderAboveSelf(1);
-  std::string Plugin = findPlugin(Prefix);
+  Plugin P(Prefix);
+  std::string Variables =
+      dependencyOn("FPCHAIN_FLAGS") + dependencyOn("FPCHAIN_PLUGIN_FLAGS");
+  Settings S = Invocation(flagsFromEnvironment()).Own;
+  S.exportPluginFlags();
 
   if (S.Frames != "off") {
     append(Command,
            {"-Cforce-frame-pointers=yes", "-Cforce-unwind-tables=yes"});
-    std::string Obstacle;
-    if (!startsWith(LLVM, FPCHAIN_LLVM_SERIES "."))
-      Obstacle = "rustc has LLVM " + LLVM +
-                 " and the plugin needs " FPCHAIN_LLVM_SERIES;
-    else if (!T.isSupported())
-      Obstacle = "the plugin does not support " + T.name();
+    std::string Obstacle = findObstacle(fieldOf(Version, "LLVM version"), T, P);
     if (Obstacle.empty())
-      loadPlugin(Command, Plugin, fieldOf(Version, "release"), S);
+      append(Command, pluginFlags(C, P, fieldOf(Version, "release")));
     else
       report("warning", Obstacle + "; falling back to "
                                    "-Cforce-frame-pointers, with no guarantee");
   }
-
-  // Build scripts and procedural macros are part of the build, not its product.
-  if (S.Profile && !has(valuesOf(Args, "--crate-type"), "proc-macro") &&
-      !startsWith(valueOf(Args, "--crate-name"), "build_script_")) {
+  if (linksThroughDriver(C, S)) {
     Command.push_back("-Clinker=" + Prefix + "/bin/fpchain-cc");
     if (!T.isHost() && T.isSupported())
       Command.push_back("-Clink-arg=--target=" + T.debianTriple());
@@ -149,6 +155,6 @@ int main(int argc, char **argv) {
 
   int Status = run(Command);
   if (Status == 0)
-    addDependencies(Args, Plugin);
+    addDependencies(C.dependencyFile(), P, Variables);
   return Status;
 }

@@ -1,6 +1,7 @@
 // `fpchain config`: what a build that runs plain clang needs to know.
 #include "Command.h"
-#include "driver/Invocation.h"
+#include "driver/Target.h"
+#include "driver/Toolchain.h"
 #include "support/Options.h"
 
 #include <cstdio>
@@ -13,9 +14,11 @@ static const char Usage[] = R"(usage: fpchain config QUERY... [FLAGS]
 
   --plugin    the path of the plugin, for llc, opt and lld
   --cflags    the flags that make plain clang compile with it
-  --ldflags   the flags that make plain clang link with it; LTO needs them
+  --fflags    the same for plain flang
+  --ldflags   the flags that make either link with it; LTO needs them
   --libs      the flags that link the runtime, and with -p the sampler
   --prefix    the root of the installation
+  --clang     the path of the clang that the drivers run
   --meson     a Meson native file that names this installation's drivers
   --try       exit with 0 if the compiler can load the plugin, or say why not
 
@@ -39,13 +42,37 @@ static std::string quoteForShell(const Arguments &Args) {
 }
 
 static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
-  std::string Plugin = findPlugin(Prefix);
+  std::string Path = Plugin(Prefix).path();
   // ccache hashes the file that -fplugin names, but not -fpass-plugin's.
-  Arguments Flags = {"--start-no-unused-arguments", "-fplugin=" + Plugin,
-                     "-fpass-plugin=" + Plugin};
+  Arguments Flags = {"--start-no-unused-arguments", "-fplugin=" + Path,
+                     "-fpass-plugin=" + Path};
   append(Flags, S.clangFlags());
   append(Flags,
          {"-I" + Prefix + "/lib/fpchain/include", "--end-no-unused-arguments"});
+  return Flags;
+}
+
+static Arguments fortranFlags(const Settings &S, const std::string &Prefix) {
+  std::string Path = Plugin(Prefix).path();
+  // -load has it there by the time that flang parses -mllvm.
+  Arguments Flags = {"-fpass-plugin=" + Path, "-Xflang", "-load", "-Xflang", Path};
+  for (const std::string &Flag : S.pluginFlags())
+    append(Flags, {"-Xflang", "-mllvm", "-Xflang", Flag});
+  return Flags;
+}
+
+static Arguments forLinker(const Arguments &Args) {
+  if (!contains(join(Args, ""), ","))
+    return {"-Wl," + join(Args, ",")};
+  Arguments Flags;
+  for (const std::string &Arg : Args)
+    append(Flags, {"-Xlinker", Arg});
+  return Flags;
+}
+
+static Arguments linkFlags(const std::string &Prefix) {
+  Arguments Flags = {"-fuse-ld=lld"};
+  append(Flags, forLinker(Plugin(Prefix).linkerFlags()));
   return Flags;
 }
 
@@ -59,23 +86,34 @@ static Arguments libraryFlags(const Settings &S, const Target &T, const std::str
   Arguments Flags;
   if (S.Profile)
     Flags.push_back(*Folder + "/fpchain-profile.o");
-  if (S.StaticRuntime)
+  if (S.StaticRuntime) {
     Flags.push_back(*Folder + "/libfpchain.a");
-  else
-    append(Flags, {"-L" + *Folder, "-Wl,-rpath," + *Folder, "-lfpchain"});
+    return Flags;
+  }
+  Flags.push_back("-L" + *Folder);
+  append(Flags, forLinker({"-rpath", *Folder}));
+  Flags.emplace_back("-lfpchain");
   return Flags;
 }
 
+static std::string quoteForMeson(const std::string &Text) {
+  // Meson doubles every backslash of a native file, so none can escape.
+  std::string Quotes = contains(Text, "'") ? "'''" : "'";
+  return Quotes + Text + Quotes;
+}
+
 static void printMesonFile(const Settings &S, const std::string &Prefix) {
-  std::puts("[binaries]");
+  std::string Text = "[binaries]\n";
   for (auto [Language, Driver] :
-       {std::pair("c", "fpchain-cc"), std::pair("cpp", "fpchain-c++")}) {
-    std::printf("%s = ['%s/bin/%s'", Language, Prefix.c_str(), Driver);
+       {std::pair("c", "fpchain-cc"), std::pair("cpp", "fpchain-c++"),
+        std::pair("fortran", "fpchain-flang")}) {
+    Text += Language + (" = [" + quoteForMeson(Prefix + "/bin/" + Driver));
     for (const std::string &Flag : S.driverFlags())
-      std::printf(", '%s'", Flag.c_str());
-    std::puts("]");
+      Text += ", " + quoteForMeson(Flag);
+    Text += "]\n";
   }
-  std::printf("ar = '%sllvm-ar'\n", folderOf(realPath(findClang())).c_str());
+  Text += "ar = " + quoteForMeson(besideCompiler(findClang(), "llvm-ar"));
+  std::puts(Text.c_str());
 }
 
 /// A compiler could accept the flags and ignore them, so this looks for the
@@ -86,20 +124,21 @@ static int tryCompiler(Arguments Command, const std::string &Prefix) {
   std::string Name = "'" + quoteForShell(Command) + "'";
   if (findProgram(Command[0]).empty())
     die("there is no compiler " + Name);
-  Arguments Query = Command;
-  Query.emplace_back("--version");
-  std::string Version = firstLineOf(Query);
-  if (!isOurLLVM(Version))
-    die(Name +
-        " cannot load the plugin, which needs clang " FPCHAIN_LLVM_MAJOR
-        ": it is '" +
-        Version + "'; use fpchain-cc or clang-" FPCHAIN_LLVM_MAJOR);
+  Version V(Command);
+  if (Plugin P(Prefix); V.Program == "lld" || !P.fits(V.Major))
+    die(Name + " cannot load the plugin, which needs clang " + P.choices() +
+        ": it is '" + V.Line + "'; use " +
+        (contains(V.Line, "Fortran") || V.Program == "flang" ? "fpchain-flang"
+                                                             : "fpchain-cc"));
 
-  MemoryFile Source("int fpchain_try(void);\n"
-                    "int fpchain_try(void) { return 0; }\n");
+  bool IsFlang = V.Program == "flang";
+  MemoryFile Source(IsFlang ? "      subroutine fpchain_try\n      end\n"
+                            : "int fpchain_try(void);\n"
+                              "int fpchain_try(void) { return 0; }\n");
   MemoryFile Output, Errors;
-  append(Command, compileFlags({}, Prefix));
-  append(Command, {"-fno-lto", "-S", "-o", "-", "-x", "c", Source.path()});
+  append(Command, IsFlang ? fortranFlags({}, Prefix) : compileFlags({}, Prefix));
+  append(Command, {"-fno-lto", "-S", "-o", "-", "-x", IsFlang ? "f95" : "c",
+                   Source.path()});
   unsetenv("FPCHAIN_FLAGS");
   if (run(Command, &Output, &Errors) != 0) {
     std::string Text = Errors.contents();
@@ -125,7 +164,7 @@ static int runConfig(llvm::ArrayRef<const char *> Given) {
       Width = Arg;
     else if (!S.parse(Arg))
       Rest.push_back(Arg);
-  for (const std::string &Arg : splitArguments(environment("FPCHAIN_FLAGS")))
+  for (const std::string &Arg : expandResponseFiles(splitArguments(environment("FPCHAIN_FLAGS"))))
     S.parse(Arg);
   if (!S.Error.empty())
     return fpchain::fail(S.Error);
@@ -133,7 +172,7 @@ static int runConfig(llvm::ArrayRef<const char *> Given) {
   bool IsAsked = false;
   fpchain::Options O("config", Usage);
   for (const char *Query :
-       {"--plugin", "--prefix", "--cflags", "--ldflags", "--libs", "--meson"})
+       {"--plugin", "--prefix", "--clang", "--cflags", "--fflags", "--ldflags", "--libs", "--meson"})
     O.flag(Query, IsAsked);
   if (std::optional<int> Status = O.text("--target", Triple).parse(Rest))
     return *Status;
@@ -150,14 +189,17 @@ static int runConfig(llvm::ArrayRef<const char *> Given) {
   Arguments Flags, Paths;
   for (const std::string &Query : Rest)
     if (Query == "--plugin")
-      Paths.push_back(findPlugin(Prefix));
+      Paths.push_back(Plugin(Prefix).path());
+    else if (Query == "--clang")
+      Paths.push_back(findClang());
     else if (Query == "--prefix")
       Paths.push_back(Prefix);
     else if (Query == "--cflags")
       append(Flags, compileFlags(S, Prefix));
     else if (Query == "--ldflags")
-      append(Flags,
-             {"-fuse-ld=lld", "-Wl,--load-pass-plugin=" + findPlugin(Prefix)});
+      append(Flags, linkFlags(Prefix));
+    else if (Query == "--fflags")
+      append(Flags, fortranFlags(S, Prefix));
     else if (Query == "--libs")
       append(Flags, libraryFlags(S, T, Prefix));
 

@@ -1,1 +1,1 @@
-target_sources(fpchain PRIVATE LinkCheck.cpp Unit.cpp)
+target_sources(fpchain PRIVATE Inputs.cpp LinkCheck.cpp Unit.cpp)

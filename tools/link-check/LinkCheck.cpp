@@ -5,18 +5,15 @@
 // binds stock callers to it without a word, and one argument arrives in the
 // wrong register.
 #include "Command.h"
-#include "Unit.h"
+#include "Inputs.h"
 #include "driver/System.h"
 #include "support/Options.h"
 
 #include "fpchain/abi.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/CallingConv.h"
-#include "llvm/Object/Archive.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
 #include <map>
 
 using namespace llvm;
@@ -25,89 +22,16 @@ using namespace fpchain::linkcheck;
 
 static constexpr StringLiteral Usage =
     "usage: fpchain link-check [--fatal-warnings] [--lto-off] OUTPUT INPUT...\n"
-    "The drivers run this. The inputs are the lines of the linker's --trace.\n";
+    "       fpchain link-check --layouts FILE...\n"
+    "The drivers run this. The inputs are the lines of the linker's --trace.\n"
+    "--layouts prints the layouts of the code in objects and archives.\n";
 
 namespace {
-/// The files that a linker loaded, in its order.
-class Inputs {
-public:
-  Error add(StringRef TraceLine);
-
-  std::vector<Unit> Units;
-
-private:
-  struct Library {
-    std::unique_ptr<object::Archive> Archive;
-    StringMap<SmallVector<MemoryBufferRef, 1>> Members;
-  };
-
-  Expected<MemoryBufferRef> map(StringRef Path);
-  Error addMember(StringRef Path, StringRef Member);
-
-  std::vector<std::unique_ptr<MemoryBuffer>> Files;
-  StringMap<Library> Libraries;
-  StringSet<> Seen;
-};
-
 struct Party {
   const Unit *In;
   const Mention *Of;
 };
 } // namespace
-
-Expected<MemoryBufferRef> Inputs::map(StringRef Path) {
-  auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                    /*RequiresNullTerminator=*/false);
-  if (!File)
-    return errorCodeToError(File.getError());
-  return Files.emplace_back(std::move(*File))->getMemBufferRef();
-}
-
-Error Inputs::addMember(StringRef Path, StringRef Member) {
-  Library &L = Libraries[Path];
-  if (!L.Archive) {
-    Expected<MemoryBufferRef> File = map(Path);
-    if (!File)
-      return File.takeError();
-    if (Error E = object::Archive::create(*File).moveInto(L.Archive))
-      return E;
-    Error E = Error::success();
-    for (const object::Archive::Child &Child : L.Archive->children(E)) {
-      Expected<MemoryBufferRef> Contents = Child.getMemoryBufferRef();
-      if (!Contents)
-        return joinErrors(std::move(E), Contents.takeError());
-      L.Members[Contents->getBufferIdentifier()].push_back(*Contents);
-    }
-    if (E)
-      return E;
-  }
-  // gold names a thin archive's member by its own path.
-  if (L.Archive->isThin() && !L.Members.contains(Member) &&
-      sys::fs::exists(Member))
-    return add(Member);
-  // A trace does not tell members of one name apart, so all of them count.
-  for (MemoryBufferRef Contents : L.Members.lookup(Member)) {
-    Unit &U = Units.emplace_back();
-    U.Name = (Path + "(" + Member + ")").str();
-    U.Contents = Contents;
-  }
-  return Error::success();
-}
-
-Error Inputs::add(StringRef Line) {
-  if (!Seen.insert(Line).second)
-    return Error::success();
-  if (sys::fs::exists(Line)) {
-    Unit &U = Units.emplace_back();
-    U.Name = Line.str();
-    return map(Line).moveInto(U.Contents);
-  }
-  // GNU ld writes "(ARCHIVE)MEMBER", and the others "ARCHIVE(MEMBER)".
-  if (Line.consume_back(")"))
-    return addMember(Line.rsplit('(').first, Line.rsplit('(').second);
-  Line.consume_front("(");
-  return addMember(Line.rsplit(')').first, Line.rsplit(')').second);
-}
 
 static std::string nameOfConvention(unsigned Convention) {
   switch (Convention) {
@@ -129,42 +53,64 @@ static bool conflicts(const Party &Winner, const Party &Other) {
   if (Other.In->IsShared &&
       (Winner.Of->IsHidden || Other.Of->Defines != Definition::None))
     return false;
-  return Winner.Of->Map != Other.Of->Map &&
-         Winner.Of->Map != RegisterMap::Unknown &&
-         Other.Of->Map != RegisterMap::Unknown;
+  return (Winner.Of->Map == RegisterMap::Changed) !=
+             (Other.Of->Map == RegisterMap::Changed) &&
+         Other.Of->Map != RegisterMap::Unused;
+}
+
+static const char *describe(const Party &P) {
+  return P.Of->Map == RegisterMap::Changed ? " with "
+         : P.Of->Map == RegisterMap::Stock ? " without "
+                                           : " with no sign of ";
+}
+
+static void print(ArrayRef<std::string> Messages, StringRef Kind,
+                  StringRef Advice) {
+  constexpr size_t MaxShown = 20;
+  for (const std::string &Message : Messages.take_front(MaxShown))
+    errs() << "fpchain: " << Kind << ": " << Message << '\n';
+  if (Messages.size() > MaxShown)
+    errs() << "fpchain: note: and " << Messages.size() - MaxShown << " more\n";
+  if (!Messages.empty())
+    errs() << "fpchain: note: " << Advice << '\n';
 }
 
 static bool reportConventions(ArrayRef<Unit> Units,
-                              const ChangedSymbols &Changed) {
-  constexpr unsigned MaxErrors = 20;
+                              const ChangedSymbols &Changed, bool IsFatal) {
   std::map<StringRef, std::vector<Party>> BySymbol;
   for (const Unit &U : Units)
     for (const Mention &M : U.Mentions)
       BySymbol[M.Symbol].push_back({&U, &M});
 
-  unsigned Errors = 0;
+  std::vector<std::string> Certain, Doubtful;
   for (const auto &[Symbol, Parties] : BySymbol) {
     const Party &Winner = *max_element(Parties, [](Party A, Party B) {
       return A.Of->Defines < B.Of->Defines;
     });
     if (Winner.Of->Defines == Definition::None)
       continue;
-    std::string Ours =
-        "fpchain's register map for " + nameOfConvention(Changed.at(Symbol));
-    bool DefinedChanged = Winner.Of->Map == RegisterMap::Changed;
-    for (const Party &Other : Parties)
-      if (conflicts(Winner, Other) && ++Errors <= MaxErrors)
-        fail("'" + demangle(Symbol) + "' is defined in " + Winner.In->Name +
-             (DefinedChanged ? " with " : " without ") + Ours + ", but " +
-             Other.In->Name + " refers to it " +
-             (DefinedChanged ? "without" : "with") + " that map");
+    for (const Party &Other : Parties) {
+      if (!conflicts(Winner, Other))
+        continue;
+      bool IsDoubtful = is_contained({Winner.Of->Map, Other.Of->Map},
+                                     RegisterMap::Undeclared);
+      (IsDoubtful ? Doubtful : Certain)
+          .push_back("'" + demangle(Symbol) + "' is defined in " +
+                     Winner.In->Name + describe(Winner) +
+                     "fpchain's register map for " +
+                     nameOfConvention(Changed.at(Symbol)) + ", but " +
+                     Other.In->Name + " refers to it" + describe(Other) +
+                     "that map");
+    }
   }
-  if (Errors > MaxErrors)
-    errs() << "fpchain: note: and " << Errors - MaxErrors << " more\n";
-  if (Errors)
-    errs() << "fpchain: note: compile both sides with fpchain, or both with "
-              "--frames=off; --no-link-check links them as they are\n";
-  return Errors != 0;
+  print(Doubtful, IsFatal ? "error" : "warning",
+        "a stripped object looks like assembly, so this is not certain. "
+        "Compiled code must be rebuilt with fpchain; assembly that follows the "
+        "map can list the symbol in " FPCHAIN_SYMBOLS_SECTION);
+  print(Certain, "error",
+        "compile both sides with fpchain, or both with --frames=off; "
+        "--no-link-check links them as they are");
+  return !Certain.empty() || (IsFatal && !Doubtful.empty());
 }
 
 static bool reportLayouts(ArrayRef<Unit> Units, const Unit &Output,
@@ -192,14 +138,36 @@ static bool reportLayouts(ArrayRef<Unit> Units, const Unit &Output,
   return IsFatal;
 }
 
+static int printLayouts(ArrayRef<std::string> Files) {
+  Inputs In;
+  for (StringRef Path : Files)
+    if (Error E = In.addWhole(Path))
+      return fail(Path + ": " + toString(std::move(E)));
+  std::set<unsigned> Layouts;
+  for (Unit &U : In.Units) {
+    if (Error E = readUnit(U, {}, /*LTOIsOff=*/false))
+      return fail(U.Name + ": " + toString(std::move(E)));
+    Layouts.merge(U.Layouts);
+  }
+  ListSeparator Blank(" ");
+  for (unsigned Layout : Layouts)
+    if (const char *Name = fpchain_describe_layout(Layout).name)
+      outs() << Blank << Name;
+  outs() << '\n';
+  return 0;
+}
+
 static int runLinkCheck(ArrayRef<const char *> Given) {
-  bool IsFatal = false, LTOIsOff = false;
+  bool IsFatal = false, LTOIsOff = false, WantsLayouts = false;
   Options O("link-check", Usage);
   O.flag("--fatal-warnings", IsFatal).flag("--lto-off", LTOIsOff);
+  O.flag("--layouts", WantsLayouts);
   if (std::optional<int> Status =
           O.parse(driver::expandResponseFiles({Given.begin(), Given.end()})))
     return *Status;
   ArrayRef<std::string> Args = O.operands();
+  if (WantsLayouts)
+    return printLayouts(Args);
   if (Args.size() < 2)
     return fail("link-check needs an output and the inputs of its link");
 
@@ -219,7 +187,7 @@ static int runLinkCheck(ArrayRef<const char *> Given) {
     return fail(Twine(Args[0]) + ": no such output");
 
   ArrayRef<Unit> Loaded = ArrayRef<Unit>(In.Units).drop_front();
-  bool Failed = reportConventions(Loaded, Changed);
+  bool Failed = reportConventions(Loaded, Changed, IsFatal);
   Failed |= reportLayouts(Loaded, In.Units.front(), IsFatal);
   return Failed;
 }

@@ -1,7 +1,9 @@
 // Reads ELF by the records of abi.h, and bitcode by the plugin's attributes.
 #include "Unit.h"
 
+#include "TargetTable.h"
 #include "formats/CodeTable.h"
+#include "support/ElfFile.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -14,35 +16,12 @@ using namespace llvm::object;
 using namespace fpchain;
 using namespace fpchain::linkcheck;
 
-using ELFPointer = std::unique_ptr<ELFObjectFileBase>;
-
 static bool isELF(const Unit &U) {
   return U.Contents.getBuffer().starts_with(ELF::ElfMagic);
 }
 
-static Expected<ELFPointer> openELF(const Unit &U) {
-  auto Object = ObjectFile::createELFObjectFile(U.Contents);
-  if (!Object)
-    return Object.takeError();
-  return cast<ELFObjectFileBase>(std::move(*Object));
-}
-
-/// The linker has accepted the file, so a name that we cannot read is none.
-static StringRef orEmpty(Expected<StringRef> Text) {
-  return expectedToOptional(std::move(Text)).value_or("");
-}
-
-static SmallVector<StringRef> sectionsNamed(const ObjectFile &Object,
-                                            StringRef Name) {
-  SmallVector<StringRef> Contents;
-  for (const SectionRef &Section : Object.sections())
-    if (orEmpty(Section.getName()) == Name)
-      Contents.push_back(orEmpty(Section.getContents()));
-  return Contents;
-}
-
-static Error readSymbolList(const ObjectFile &Object, ChangedSymbols &Changed) {
-  for (StringRef List : sectionsNamed(Object, FPCHAIN_SYMBOLS_SECTION))
+static Error readSymbolList(const ElfFile &File, ChangedSymbols &Changed) {
+  for (StringRef List : File.sections(FPCHAIN_SYMBOLS_SECTION))
     while (!(List = List.ltrim('\0')).empty()) {
       size_t End = List.find('\0', sizeof(fpchain_symbol));
       const auto *Entry = reinterpret_cast<const fpchain_symbol *>(List.data());
@@ -60,22 +39,20 @@ Error fpchain::linkcheck::readSymbolList(const Unit &U,
                                          ChangedSymbols &Changed) {
   if (!isELF(U))
     return Error::success();
-  Expected<ELFPointer> Object = openELF(U);
-  if (!Object)
-    return Object.takeError();
-  return ::readSymbolList(**Object, Changed);
+  Expected<ElfFile> File = ElfFile::parse(U.Contents);
+  return File ? ::readSymbolList(*File, Changed) : File.takeError();
 }
 
-/// A compiler names its source file, and leaves sections that outlast strip. An
-/// assembler does neither unless it is told to.
-static bool isHandWritten(const ELFObjectFileBase &Object) {
-  for (const ELFSymbolRef &Symbol : Object.symbols())
+/// A compiler names its source file and leaves some sections, though strip can
+/// remove them all. An assembler does neither unless it is told to.
+static bool mayBeAssembly(const ElfFile &File) {
+  for (const ELFSymbolRef &Symbol : File.object().symbols())
     if (Symbol.getELFType() == ELF::STT_FILE) {
       StringRef Source = orEmpty(Symbol.getName());
       return Source.ends_with_insensitive(".s") || Source.ends_with(".asm");
     }
   for (StringRef Mark : {".comment", ".llvm_addrsig", FPCHAIN_CODE_SECTION})
-    if (!sectionsNamed(Object, Mark).empty())
+    if (!File.sections(Mark).empty())
       return false;
   return true;
 }
@@ -100,12 +77,13 @@ static StringSet<> calledSymbols(const ELFObjectFileBase &Object) {
 }
 
 static Error readELF(Unit &U, const ChangedSymbols &Changed) {
-  Expected<ELFPointer> Opened = openELF(U);
+  Expected<ElfFile> Opened = ElfFile::parse(U.Contents);
   if (!Opened)
     return Opened.takeError();
-  const ELFObjectFileBase &Object = **Opened;
+  const ElfFile &File = *Opened;
+  const ELFObjectFileBase &Object = File.object();
   U.IsShared = Object.getEType() == ELF::ET_DYN;
-  for (StringRef Data : sectionsNamed(Object, FPCHAIN_CODE_SECTION)) {
+  for (StringRef Data : File.sections(FPCHAIN_CODE_SECTION)) {
     formats::CodeTable Table(formats::Bytes::of(Data.data(), Data.size()));
     for (formats::CodeEntry Entry : Table)
       if (Entry.isKnown())
@@ -113,20 +91,20 @@ static Error readELF(Unit &U, const ChangedSymbols &Changed) {
   }
 
   ChangedSymbols Listed;
-  if (Error E = ::readSymbolList(Object, Listed))
+  if (Error E = ::readSymbolList(File, Listed))
     return E;
   std::optional<StringSet<>> Called;
   auto MapOf = [&](StringRef Name, bool IsDefined) {
     if (Listed.contains(Name))
       return RegisterMap::Changed;
-    if (!U.IsShared && isHandWritten(Object))
-      return RegisterMap::Unknown;
+    if (!U.IsShared && mayBeAssembly(File))
+      return RegisterMap::Undeclared;
     // Stock code would call through a pointer with the stock map.
     if (IsDefined || U.Layouts.empty())
       return RegisterMap::Stock;
     if (!Called)
       Called = calledSymbols(Object);
-    return Called->contains(Name) ? RegisterMap::Stock : RegisterMap::Unknown;
+    return Called->contains(Name) ? RegisterMap::Stock : RegisterMap::Unused;
   };
 
   for (const ELFSymbolRef &Symbol :
@@ -161,7 +139,7 @@ static RegisterMap mapOf(const GlobalValue &Symbol, unsigned Convention,
                ? RegisterMap::Changed
                : RegisterMap::Stock;
   }
-  RegisterMap Map = RegisterMap::Unknown;
+  RegisterMap Map = RegisterMap::Unused;
   for (const Use &U : Symbol.uses())
     if (const auto *Call = dyn_cast<CallBase>(U.getUser());
         Call && Call->isCallee(&U)) {
@@ -173,16 +151,24 @@ static RegisterMap mapOf(const GlobalValue &Symbol, unsigned Convention,
   return Map;
 }
 
+/// 0 if the link is yet to choose, or the target has no choice.
+static unsigned layoutOf(const Function &F, const targets::Architecture *Arch) {
+  const Triple &T = F.getParent()->getTargetTriple();
+  StringRef Record = F.getFnAttribute("fpchain-arm-record").getValueAsString();
+  // The plugin leaves out the attribute where it takes the default.
+  bool IsDefault = T.isOSLinux() && F.hasFnAttribute("fpchain-unit");
+  if (!Arch || (Record.empty() && !IsDefault))
+    return 0;
+  const targets::Variant &V = targets::findVariant(*Arch, Record);
+  return V.Record.empty() ? 0 : V.Layout;
+}
+
 static Error readModule(Unit &U, Module &M, const ChangedSymbols &Changed,
                         bool LTOIsOff) {
-  for (const Function &F : M) {
-    StringRef Record =
-        F.getFnAttribute("fpchain-arm-record").getValueAsString();
-    for (unsigned Layout = FPCHAIN_LAYOUT_ARM_APCS;
-         Layout <= FPCHAIN_LAYOUT_ARM_R7; ++Layout)
-      if (Record == fpchain_describe_layout(Layout).name && !isOff(F, LTOIsOff))
-        U.Layouts.insert(Layout);
-  }
+  const auto *Arch = targets::findArchitecture(M.getTargetTriple().str());
+  for (const Function &F : M)
+    if (unsigned Layout = layoutOf(F, Arch); Layout && !isOff(F, LTOIsOff))
+      U.Layouts.insert(Layout);
 
   auto NameOf = [](const GlobalValue &Symbol) {
     return GlobalValue::dropLLVMManglingEscape(Symbol.getName());

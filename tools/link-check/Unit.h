@@ -18,8 +18,10 @@ using ChangedSymbols = llvm::StringMap<unsigned>;
 enum class RegisterMap {
   Stock,
   Changed,
-  /// Hand-written assembly, or code of ours that only takes the address.
-  Unknown
+  /// Assembly, or compiled code that strip has left looking like it.
+  Undeclared,
+  /// Code of ours that only takes the address.
+  Unused
 };
 
 /// Ordered by the linker's preference.

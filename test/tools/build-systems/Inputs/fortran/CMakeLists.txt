@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.24)
+project(small C Fortran)
+add_library(work STATIC work.f90 outer.f90)
+add_executable(small main.f90 extra.c)
+target_link_libraries(small PRIVATE work)

@@ -1,0 +1,5 @@
+AC_INIT([small], [1])
+AC_PROG_FC
+FPCHAIN_ENABLE
+AC_CONFIG_FILES([compile])
+AC_OUTPUT
