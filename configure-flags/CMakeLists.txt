@@ -11,13 +11,20 @@ function(fpchain_provide source folder)
   install(FILES "${PROJECT_BINARY_DIR}/${folder}/${name}" DESTINATION ${folder})
 endfunction()
 
+# The package holds these columns of the table of targets.
+foreach(column SPELLINGS BITS OTHER_WIDTH)
+  foreach(arch IN LISTS FPCHAIN_ARCHS)
+    list(APPEND all_${column} "${FPCHAIN_ARCH_${arch}_${column}}")
+  endforeach()
+endforeach()
+
 include(CMakePackageConfigHelpers)
 # The package serves targets of any pointer size.
 write_basic_package_version_file(fpchainConfigVersion.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 foreach(file "${CMAKE_CURRENT_BINARY_DIR}/fpchainConfigVersion.cmake"
     cmake/fpchainConfig.cmake.in cmake/fpchainEnable.cmake
-    cmake/fpchainProject.cmake)
+    cmake/fpchainLanguages.cmake.in cmake/fpchainProject.cmake)
   fpchain_provide("${file}" lib/cmake/fpchain)
 endforeach()
 fpchain_provide(autoconf/fpchain.m4 share/aclocal)

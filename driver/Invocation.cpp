@@ -13,7 +13,8 @@ static bool takesValue(const std::string &Arg) {
       " -isysroot -isystem -isystem-after -iwithprefix -iwithprefixbefore"
       " -iwithsysroot -ivfsoverlay -cxx-isystem -stdlib++-isystem -arch -rpath"
       " -dependency-file -dumpdir -resource-dir -serialize-diagnostics"
-      " -module -module-dir -J -working-directory --serialize-diagnostics --config --for-linker"
+      " -module -module-dir -J -working-directory --serialize-diagnostics "
+      "--config --for-linker"
       " --include --launch --output --param --prefix --sysroot ";
   if (startsWith(Arg, "-X"))
     return Arg != "-X" && !contains(Arg, "=");

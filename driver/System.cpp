@@ -86,7 +86,8 @@ std::string findProgram(const std::string &Name) {
   if (contains(Name, "/"))
     return isProgram(Name) ? Name : "";
   for (const std::string &Folder : split(environment("PATH"), ':'))
-    if (std::string Path = Folder + '/' + Name; !Folder.empty() && isProgram(Path))
+    if (std::string Path = Folder + '/' + Name;
+        !Folder.empty() && isProgram(Path))
       return Path;
   return "";
 }

@@ -40,8 +40,9 @@ def main() -> None:
     options = parser.parse_args()
     programs = os.path.join(os.path.abspath(options.build), "bin")
     driver = os.path.join(programs, "fpchain-cc")
-    plugin = subprocess.check_output([f"{programs}/fpchain", "config", "--plugin"], text=True)
-    clang = ["clang-22", "-Qunused-arguments", f"-fpass-plugin={plugin.strip()}"]
+    query = [f"{programs}/fpchain", "config", "--clang", "--plugin"]
+    compiler, plugin = subprocess.check_output(query, text=True).splitlines()
+    clang = [compiler, "-Qunused-arguments", f"-fpass-plugin={plugin}"]
     jobs = {
         "compile one line": "-c main.c",
         "link one object": "main.o",

@@ -1,10 +1,10 @@
 # fpchain.m4: configure options for guaranteed frame pointers.
-# serial 1
+# serial 2
 #
 # FPCHAIN_ENABLE
 #
 # Adds --enable-frame-pointers[=MODE] and --enable-profiling. Call it anywhere
-# after AC_INIT. It changes CC and CXX and nothing else, so the default -O2
+# after AC_INIT. It changes CC, CXX, FC and F77 alone, so the default -O2
 # stays and `make CFLAGS=...` keeps the guarantee. It substitutes FPCHAIN_FRAMES
 # (the mode, or "no") and FPCHAIN_PROFILE ("yes" or "no").
 
@@ -31,6 +31,8 @@ AC_CONFIG_COMMANDS_PRE([_FPCHAIN_FOR_COMPILERS([_FPCHAIN_FINISH])])
 m4_define([_FPCHAIN_FOR_COMPILERS], [
 AC_PROVIDE_IFELSE([AC_PROG_CC], [$1([CC], [fpchain-cc])])
 AC_PROVIDE_IFELSE([AC_PROG_CXX], [$1([CXX], [fpchain-c++])])
+AC_PROVIDE_IFELSE([AC_PROG_FC], [$1([FC], [fpchain-flang])])
+AC_PROVIDE_IFELSE([AC_PROG_F77], [$1([F77], [fpchain-flang])])
 ])
 
 m4_define([_FPCHAIN_CHOOSE], [
@@ -63,21 +65,26 @@ if test $FPCHAIN_FRAMES != no; then
   fpchain_flags=" --frames=$FPCHAIN_FRAMES"
   : "${CC:=${fpchain_bin}fpchain-cc${host_alias:+ --target=$host_alias}}"
   : "${CXX:=${fpchain_bin}fpchain-c++${host_alias:+ --target=$host_alias}}"
+  if ${fpchain_bin}fpchain-flang --version >/dev/null 2>&1; then
+    : "${FC:=${fpchain_bin}fpchain-flang${host_alias:+ --target=$host_alias}}"
+    : "${F77:=${fpchain_bin}fpchain-flang${host_alias:+ --target=$host_alias}}"
+  fi
 fi
 ])
 
 # _FPCHAIN_ADOPT(VARIABLE, DRIVER)
+# Fortran may stay with another compiler, since few systems have flang.
 m4_define([_FPCHAIN_ADOPT], [
 if test $FPCHAIN_FRAMES != no && test "$fpchain_adopted_$1" != "$[]$1"; then
   AC_MSG_CHECKING([whether $[]$1 loads the fpchain plugin])
-  if fpchain_problem=`"$FPCHAIN" config --try $[]$1 2>&1`; then
-    AC_MSG_RESULT([yes])
-  else
-    AC_MSG_RESULT([no])
-    AC_MSG_ERROR([${fpchain_problem@%:@fpchain: error: }])
-  fi
-  case $[]$1 in
-    *fpchain-c*) $1="$[]$1$fpchain_flags" ;;
+  fpchain_covers_$1=no
+  fpchain_problem=`"$FPCHAIN" config --try $[]$1 2>&1` && fpchain_covers_$1=yes
+  AC_MSG_RESULT([$fpchain_covers_$1])
+  case $fpchain_covers_$1,$[]$1 in
+    no,*) m4_if([$2], [fpchain-flang],
+      [AC_MSG_WARN([fpchain does not cover Fortran, or the programs that it links: ${fpchain_problem@%:@fpchain: error: }])],
+      [AC_MSG_ERROR([${fpchain_problem@%:@fpchain: error: }])]) ;;
+    *fpchain-c* | *fpchain-flang*) $1="$[]$1$fpchain_flags" ;;
     *) $1="${fpchain_bin}$2$fpchain_flags --launch $[]$1" ;;
   esac
   fpchain_adopted_$1=$[]$1
@@ -86,7 +93,7 @@ fi
 
 m4_define([_FPCHAIN_FINISH], [
 _FPCHAIN_ADOPT($@)
-if test $FPCHAIN_PROFILE = yes; then
+if test $FPCHAIN_PROFILE,$fpchain_covers_$1 = yes,yes; then
   $1="$[]$1 -p"
 fi
 ])

@@ -1,7 +1,7 @@
 # fpchain_enable(TARGET [PROFILE] [FRAMES mode] [ARM_RECORD layout])
 #
-# The project keeps its own clang and its own flags. The target gets the plugin
-# as a compile option, and fpchain-cc as a launcher, which brings FPCHAIN_FLAGS,
+# The project keeps its own clang or flang, and flags. The target gets the plugin
+# as a compile option, and a driver as a launcher, which brings FPCHAIN_FLAGS,
 # LTO through lld, the sampler and the link check. That happens at the end of
 # the top directory, when the target's sources and launchers are all known.
 include_guard(GLOBAL)
@@ -15,6 +15,7 @@ function(_fpchain_locate)
   set_property(GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD "${FPCHAIN_IS_IN_BUILD}")
 endfunction()
 _fpchain_locate()
+include("${CMAKE_CURRENT_LIST_DIR}/fpchainLanguages.cmake")
 
 function(_fpchain_expect what value)
   if(NOT value STREQUAL "" AND NOT value IN_LIST ARGN)
@@ -48,53 +49,46 @@ function(_fpchain_targets_under result directory)
   set(${result} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Sets `compiler`, and `problem`, which is empty if that compiler of the
-# target's directory can load the plugin.
-function(_fpchain_try_compiler target language)
-  get_target_property(directory ${target} BINARY_DIR)
-  foreach(part "" _ARG1 _ID _VERSION)
-    get_directory_property(compiler${part} DIRECTORY "${directory}"
-      DEFINITION CMAKE_${language}_COMPILER${part})
-  endforeach()
-  separate_arguments(compiler_ARG1)
-  list(APPEND compiler ${compiler_ARG1})
-
-  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
-  get_property(is_in_build GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD)
-  get_property(tried GLOBAL PROPERTY FPCHAIN_WORKS_WITH_${language})
-  set(problem "")
-  if(NOT compiler_ID STREQUAL "Clang" OR NOT compiler_VERSION MATCHES "^22\\.")
-    set(problem "it is ${compiler_ID} ${compiler_VERSION}, not Clang 22")
-  elseif(NOT is_in_build AND NOT tried STREQUAL compiler)
-    execute_process(COMMAND "${prefix}/bin/fpchain" config --try ${compiler}
-      RESULT_VARIABLE status ERROR_VARIABLE errors)
-    if(status EQUAL 0)
-      set_property(GLOBAL PROPERTY FPCHAIN_WORKS_WITH_${language} "${compiler}")
-    else()
-      string(STRIP "${errors} (${status})" problem)
-    endif()
-  endif()
-  foreach(name compiler problem)
-    set(${name} "${${name}}" PARENT_SCOPE)
-  endforeach()
-endfunction()
-
-# Sets `languages` to those of C and CXX in which the target has sources.
-function(_fpchain_languages_of target)
-  get_target_property(sources ${target} SOURCES)
-  set(languages "")
-  if("${sources};" MATCHES "\\.c>*;")
-    list(APPEND languages C)
-  endif()
-  if("${sources};" MATCHES "\\.(C|cc|cpp|cxx|c\\+\\+|cppm|ixx)>*;")
-    list(APPEND languages CXX)
-  endif()
-  set(languages "${languages}" PARENT_SCOPE)
-endfunction()
-
 function(_fpchain_prepend target property)
   get_property(own TARGET ${target} PROPERTY ${property})
   set_property(TARGET ${target} PROPERTY ${property} ${ARGN} ${own})
+endfunction()
+
+# The settings are options too, because only a change of options makes a
+# Makefile compile again.
+function(_fpchain_compile_through driver target language flags)
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  set(options "-fpass-plugin=${prefix}/lib/fpchain/fpchain-plugin.so")
+  list(REMOVE_ITEM flags -p)
+  if(language STREQUAL "Fortran")
+    # flang takes no option of a plugin's.
+    string(MAKE_C_IDENTIFIER "FPCHAIN${flags}" mark)
+    list(APPEND options -D${mark})
+  else()
+    list(TRANSFORM flags REPLACE "^--" "SHELL:-Xclang=-mllvm -Xclang=-fpchain-")
+    list(APPEND options ${flags})
+    set(flags "")
+  endif()
+  foreach(option IN LISTS options)
+    string(REPLACE "," "$<COMMA>" option "${option}")
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:${language}>:${option}>")
+  endforeach()
+  _fpchain_prepend(${target} ${language}_COMPILER_LAUNCHER
+    "${prefix}/bin/${driver}" ${flags} --launch)
+endfunction()
+
+# Fortran has no linker launcher before CMake 4.1. This older property is put
+# before the link in any language, and before ar too.
+function(_fpchain_link_fortran target flags)
+  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+  get_property(own TARGET ${target} PROPERTY RULE_LAUNCH_LINK)
+  get_target_property(type ${target} TYPE)
+  list(JOIN flags " " flags)
+  if(NOT type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+    set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK
+      "${own} \"${prefix}/bin/fpchain-flang\" ${flags} --launch")
+  endif()
 endfunction()
 
 # A target that was not enabled only has its links changed, since it may link
@@ -103,36 +97,58 @@ function(_fpchain_apply target)
   get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
   get_property(enabled TARGET ${target} PROPERTY FPCHAIN_ENABLED)
   get_property(flags TARGET ${target} PROPERTY FPCHAIN_DRIVER_FLAGS)
-  _fpchain_languages_of(${target})
   get_property(known GLOBAL PROPERTY ENABLED_LANGUAGES)
-  foreach(language C CXX)
-    if(NOT language IN_LIST known)
-      continue()
-    endif()
+  list(FILTER known EXCLUDE REGEX "^(ASM.*|NONE|RC)$")
+  set(covered "")
+  set(has_flang OFF)
+  set(has_other_cxx OFF)
+  foreach(language IN LISTS known)
     _fpchain_try_compiler(${target} ${language})
-    if(problem AND enabled AND language IN_LIST languages)
+    _fpchain_uses_language(${target} ${language})
+    if(NOT problem)
+      list(APPEND covered ${language})
+      if(language STREQUAL "Fortran" AND is_used)
+        set(has_flang ON)
+      endif()
+    elseif(NOT enabled)
+      if(language STREQUAL "CXX")
+        set(has_other_cxx ON)
+      endif()
+    elseif(NOT language MATCHES "^(C|CXX)$")
+      if(is_used)
+        _fpchain_warn_of_language(${target} ${language} "${compiler}" "${problem}")
+      endif()
+    elseif(is_used)
       message(FATAL_ERROR "fpchain: the ${language} compiler ${compiler} cannot "
         "load the plugin for the target ${target}: ${problem}. Configure a new "
-        "build folder with CC=clang-22 CXX=clang++-22.")
-    elseif(problem AND enabled)
+        "build folder with CC=fpchain-cc CXX=fpchain-c++.")
+    else()
       # Only a library's language can make this compiler the one that links. It
       # would skip the sampler and the link check, so let it stop at the flag.
       target_link_options(${target} PRIVATE
-        "$<$<LINK_LANGUAGE:${language}>:--fpchain-needs-clang-22-to-link>")
-    elseif(NOT problem)
-      set(driver "${prefix}/bin/fpchain-cc")
+        "$<$<LINK_LANGUAGE:${language}>:--fpchain-needs-clang-to-link>")
+    endif()
+  endforeach()
+
+  if(has_flang AND NOT has_other_cxx)
+    _fpchain_link_fortran(${target} "${flags}")
+  endif()
+  foreach(language IN LISTS covered)
+    set(driver fpchain-cc)
+    if(language STREQUAL "Fortran")
+      set(driver fpchain-flang)
+    elseif(NOT has_flang)
       _fpchain_prepend(${target} ${language}_LINKER_LAUNCHER
-        "${driver}" ${flags} --launch)
-      if(enabled)
-        _fpchain_prepend(${target} ${language}_COMPILER_LAUNCHER
-          "${driver}" --launch)
-      endif()
+        "${prefix}/bin/${driver}" ${flags} --launch)
+    endif()
+    if(enabled)
+      _fpchain_compile_through(${driver} ${target} ${language} "${flags}")
     endif()
   endforeach()
 
   get_property(is_in_build GLOBAL PROPERTY FPCHAIN_IS_IN_BUILD)
   if(is_in_build)
-    add_dependencies(${target} fpchain-cc fpchain fpchain-runtime)
+    add_dependencies(${target} fpchain-cc fpchain-flang fpchain fpchain-runtime)
   endif()
 endfunction()
 
@@ -182,26 +198,17 @@ function(fpchain_enable target)
   _fpchain_expect(FRAMES "${the_FRAMES}" all calls reserve off)
   _fpchain_expect(ARM_RECORD "${the_ARM_RECORD}" apcs aapcs r7)
 
-  # These are options, not launcher flags, because only a change of options
-  # makes a Makefile compile again.
-  get_property(prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
-  set(options "-fpass-plugin=${prefix}/lib/fpchain/fpchain-plugin.so")
   set(flags "")
   set(names frames arm-record)
   set(values "${the_FRAMES};${the_ARM_RECORD}")
   foreach(name value IN ZIP_LISTS names values)
     if(NOT value STREQUAL "")
       list(APPEND flags --${name}=${value})
-      list(APPEND options "SHELL:-Xclang=-mllvm -Xclang=-fpchain-${name}=${value}")
     endif()
   endforeach()
   if(the_PROFILE)
     list(APPEND flags -p)
   endif()
-  foreach(option IN LISTS options)
-    target_compile_options(${target} PRIVATE
-      "$<$<COMPILE_LANGUAGE:C,CXX>:${option}>")
-  endforeach()
   set_property(TARGET ${target} PROPERTY FPCHAIN_ENABLED ON)
   set_property(TARGET ${target} APPEND PROPERTY FPCHAIN_DRIVER_FLAGS ${flags})
   _fpchain_finish_later()

@@ -19,6 +19,13 @@ function(_fpchain_default_compiler language variable driver)
 endfunction()
 _fpchain_default_compiler(C CC fpchain-cc)
 _fpchain_default_compiler(CXX CXX fpchain-c++)
+# flang may not be installed.
+get_property(_fpchain_prefix GLOBAL PROPERTY FPCHAIN_PREFIX)
+execute_process(COMMAND "${_fpchain_prefix}/bin/fpchain-flang" --version
+  RESULT_VARIABLE _fpchain_status OUTPUT_QUIET ERROR_QUIET)
+if(_fpchain_status EQUAL 0)
+  _fpchain_default_compiler(Fortran FC fpchain-flang)
+endif()
 
 set_property(GLOBAL PROPERTY FPCHAIN_WHOLE_PROJECT ON)
 _fpchain_finish_later()

@@ -7,8 +7,8 @@
 using namespace fpchain::driver;
 
 /// Or by sccache. No variable tells: ccache sets CCACHE_DISABLE also when it
-/// gives up and becomes the compiler, as for a -E of the user's, which must stay
-/// as it is.
+/// gives up and becomes the compiler, as for a -E of the user's, which must
+/// stay as it is.
 static bool isRunByCcache() {
   // A wrapper script or two may stand between us.
   constexpr unsigned Generations = 3;

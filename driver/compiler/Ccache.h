@@ -1,5 +1,6 @@
 // Keeps ccache and sccache from reusing an object after a change that they
-// cannot see: of FPCHAIN_FLAGS, of the plugin, or of the clang behind the driver.
+// cannot see: of FPCHAIN_FLAGS, of the plugin, or of the clang behind the
+// driver.
 #ifndef FPCHAIN_DRIVER_CCACHE_H
 #define FPCHAIN_DRIVER_CCACHE_H
 

@@ -24,7 +24,8 @@ static void printHelp(const std::string &Name, const char *Compiler) {
       "usage: %s [ARGUMENTS] [FLAGS]\n\n"
       "%s, with a guaranteed frame-pointer chain. Its own flags:\n\n%s"
       "  --launch PROGRAM      run PROGRAM, which is or starts the compiler,\n"
-      "                        in place of the one that fpchain was built for\n\n"
+      "                        in place of the one that fpchain was built "
+      "for\n\n"
       "FPCHAIN_FLAGS holds more arguments, which come last. "
       "%s's help follows.\n\n",
       Name.c_str(), Compiler, SettingsHelp, Compiler);

@@ -40,7 +40,8 @@ Arguments clangArguments(const Invocation &I, const std::string &Prefix,
   return Args;
 }
 
-/// Meson 1.0 takes any flang for the classic one, and gives it that one's options.
+/// Meson 1.0 takes any flang for the classic one, and gives it that one's
+/// options.
 static Arguments fromClassicFlang(const Arguments &Given) {
   if (!has(Given, "-module") && !has(Given, "-Minform=inform"))
     return Given;

@@ -54,7 +54,8 @@ parseOptions(const Arguments &Args) {
   constexpr string_view WithValue =
       " o output l library L library-path T script b format m h soname e u y z"
       " R rpath rpath-link dynamic-linker plugin Map version-script sysroot"
-      " undefined require-defined mllvm dynamic-list just-symbols dependency-file retain-symbols-file ";
+      " undefined require-defined mllvm dynamic-list just-symbols "
+      "dependency-file retain-symbols-file ";
   std::vector<std::pair<std::string, std::string>> Options;
   for (size_t I = 0; I < Args.size(); ++I) {
     const std::string &Arg = Args[I];

@@ -13,7 +13,8 @@ static std::set<std::string> findLayouts(const Findings &Found,
     if (const char *Name = fpchain_describe_layout(Layout).name)
       Names.insert(Name);
   if (!Found.Bitcode.empty()) {
-    Arguments Query = {Prefix + "/bin/fpchain", "link-check", "--layouts", "--"};
+    Arguments Query = {Prefix + "/bin/fpchain", "link-check", "--layouts",
+                       "--"};
     append(Query, Found.Bitcode);
     for (const std::string &Name : split(firstLineOf(Query), ' '))
       Names.insert(Name);
@@ -125,7 +126,8 @@ void fpchain::driver::addRuntime(Arguments &Args, const Invocation &I,
     return;
   if (contains(*Folder, ":"))
     report("warning", "a run path cannot hold the colon in " + *Folder +
-                          ", so " + In.Output + " will not find libfpchain there");
+                          ", so " + In.Output +
+                          " will not find libfpchain there");
   else
     append(Args, {"-rpath", *Folder});
 }

@@ -83,7 +83,8 @@ static void imitateGNULinker(Arguments &Args, const Invocation &I) {
 }
 
 /// Only lld can load the plugin; LLVMgold would compile bitcode without it.
-static std::string findLinkerForLTO(Invocation I, const std::string &Cause, const Plugin &P) {
+static std::string findLinkerForLTO(Invocation I, const std::string &Cause,
+                                    const Plugin &P) {
   if (!I.choosesLinker())
     I.UseLinker = "lld";
   std::string Linker = findLinker(I);
@@ -96,8 +97,8 @@ static std::string findLinkerForLTO(Invocation I, const std::string &Cause, cons
   return Linker;
 }
 
-/// Meson 1.0 takes any flang for the classic one, and names its libraries when C
-/// links a program that has Fortran in it.
+/// Meson 1.0 takes any flang for the classic one, and names its libraries when
+/// C links a program that has Fortran in it.
 static void replaceClassicFlangRuntime(Arguments &Args, const Invocation &I) {
   std::replace(Args.begin(), Args.end(), std::string("-lpgmath"),
                std::string("-lm"));
@@ -175,7 +176,8 @@ int main(int argc, char **argv) {
 
   std::string LTOCause = findLTOCause(Args, In.Found);
   bool UsesLTO = !LTOCause.empty();
-  std::string Linker = UsesLTO ? findLinkerForLTO(I, LTOCause, Plugin(Prefix)) : findLinker(I);
+  std::string Linker =
+      UsesLTO ? findLinkerForLTO(I, LTOCause, Plugin(Prefix)) : findLinker(I);
   // lld loads a plugin only when it meets bitcode, which it may where the scan
   // did not. Other linkers fail on such bitcode.
   if (UsesLTO || realPath(Linker) == realPath(ownLLD(I))) {

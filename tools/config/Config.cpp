@@ -55,7 +55,8 @@ static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
 static Arguments fortranFlags(const Settings &S, const std::string &Prefix) {
   std::string Path = Plugin(Prefix).path();
   // -load has it there by the time that flang parses -mllvm.
-  Arguments Flags = {"-fpass-plugin=" + Path, "-Xflang", "-load", "-Xflang", Path};
+  Arguments Flags = {"-fpass-plugin=" + Path, "-Xflang", "-load", "-Xflang",
+                     Path};
   for (const std::string &Flag : S.pluginFlags())
     append(Flags, {"-Xflang", "-mllvm", "-Xflang", Flag});
   return Flags;
@@ -76,7 +77,8 @@ static Arguments linkFlags(const std::string &Prefix) {
   return Flags;
 }
 
-static Arguments libraryFlags(const Settings &S, const Target &T, const std::string &Prefix) {
+static Arguments libraryFlags(const Settings &S, const Target &T,
+                              const std::string &Prefix) {
   std::optional<std::string> Folder = T.runtimeFolder(Prefix, S);
   if (!Folder)
     die("fpchain has no runtime for " + T.name());
@@ -136,7 +138,8 @@ static int tryCompiler(Arguments Command, const std::string &Prefix) {
                             : "int fpchain_try(void);\n"
                               "int fpchain_try(void) { return 0; }\n");
   MemoryFile Output, Errors;
-  append(Command, IsFlang ? fortranFlags({}, Prefix) : compileFlags({}, Prefix));
+  append(Command,
+         IsFlang ? fortranFlags({}, Prefix) : compileFlags({}, Prefix));
   append(Command, {"-fno-lto", "-S", "-o", "-", "-x", IsFlang ? "f95" : "c",
                    Source.path()});
   unsetenv("FPCHAIN_FLAGS");
@@ -164,15 +167,16 @@ static int runConfig(llvm::ArrayRef<const char *> Given) {
       Width = Arg;
     else if (!S.parse(Arg))
       Rest.push_back(Arg);
-  for (const std::string &Arg : expandResponseFiles(splitArguments(environment("FPCHAIN_FLAGS"))))
+  for (const std::string &Arg :
+       expandResponseFiles(splitArguments(environment("FPCHAIN_FLAGS"))))
     S.parse(Arg);
   if (!S.Error.empty())
     return fpchain::fail(S.Error);
 
   bool IsAsked = false;
   fpchain::Options O("config", Usage);
-  for (const char *Query :
-       {"--plugin", "--prefix", "--clang", "--cflags", "--fflags", "--ldflags", "--libs", "--meson"})
+  for (const char *Query : {"--plugin", "--prefix", "--clang", "--cflags",
+                            "--fflags", "--ldflags", "--libs", "--meson"})
     O.flag(Query, IsAsked);
   if (std::optional<int> Status = O.text("--target", Triple).parse(Rest))
     return *Status;

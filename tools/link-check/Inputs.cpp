@@ -64,7 +64,8 @@ Error Inputs::add(StringRef Line) {
   }
   if (auto Member = driver::splitTraceLine(Line.str()))
     return addMember(Member->first, Member->second);
-  return errorCodeToError(make_error_code(std::errc::no_such_file_or_directory));
+  return errorCodeToError(
+      make_error_code(std::errc::no_such_file_or_directory));
 }
 
 Error Inputs::addWhole(StringRef Path) {

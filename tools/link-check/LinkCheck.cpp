@@ -95,12 +95,11 @@ static bool reportConventions(ArrayRef<Unit> Units,
       bool IsDoubtful = is_contained({Winner.Of->Map, Other.Of->Map},
                                      RegisterMap::Undeclared);
       (IsDoubtful ? Doubtful : Certain)
-          .push_back("'" + demangle(Symbol) + "' is defined in " +
-                     Winner.In->Name + describe(Winner) +
-                     "fpchain's register map for " +
-                     nameOfConvention(Changed.at(Symbol)) + ", but " +
-                     Other.In->Name + " refers to it" + describe(Other) +
-                     "that map");
+          .push_back(
+              "'" + demangle(Symbol) + "' is defined in " + Winner.In->Name +
+              describe(Winner) + "fpchain's register map for " +
+              nameOfConvention(Changed.at(Symbol)) + ", but " + Other.In->Name +
+              " refers to it" + describe(Other) + "that map");
     }
   }
   print(Doubtful, IsFatal ? "error" : "warning",
