@@ -29,13 +29,10 @@ static bool isCompiled(const Function &F) {
 }
 
 #ifndef NDEBUG
-// A release build of LLVM has LLVM_DEBUG's switches, but not their options.
-static cl::opt<bool> DebugOption("fpchain-debug", cl::Hidden,
-                                 cl::desc("Print what the passes find"),
-                                 cl::callback([](const bool &On) {
-                                   DebugFlag = On;
-                                   setCurrentDebugType("fpchain");
-                                 }));
+// A release build of LLVM has LLVM_DEBUG's switch, but not the option for it.
+static cl::opt<bool, true> DebugOption("fpchain-debug", cl::Hidden,
+                                       cl::desc("Print what the passes find"),
+                                       cl::location(DebugFlag));
 #endif
 
 namespace {
