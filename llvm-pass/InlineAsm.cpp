@@ -186,7 +186,7 @@ bool fpchain::keepOnlyClobbers(Function &F, const Target &T) {
       refuseAsm(*Call, "has an operand in " + Register +
                            ", which holds the frame chain; use another "
                            "register, or copy the value inside the asm");
-    giveUpOn(F);
+    weaken(F, Frames::Off, "it is refused");
   }
   return framesOf(F) != Frames::Off;
 }

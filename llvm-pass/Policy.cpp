@@ -19,12 +19,13 @@ public:
   Setting(StringRef Name, StringRef Help, ArrayRef<StringRef> Values,
           StringRef Default)
       : Name(Name), Values(Values), Default(Default),
-        Option(Name, cl::desc(Help)) {}
+        Option(Name, cl::desc(Help),
+               isSwitch() ? cl::ValueOptional : cl::ValueRequired) {}
 
   /// lld loads plugins after it has parsed -mllvm, hence the variable.
   StringRef requested() const {
     if (Option.getNumOccurrences())
-      return Option;
+      return canonical(Option);
     StringRef Value = Default;
     SmallVector<StringRef> Flags;
     SplitString(std::getenv("FPCHAIN_PLUGIN_FLAGS"), Flags);
@@ -32,7 +33,7 @@ public:
       if (Flag = Flag.ltrim('-');
           Flag.consume_front(Name) && Flag.consume_front("="))
         Value = Flag;
-    return Value;
+    return canonical(Value);
   }
 
   std::optional<unsigned> indexOf(StringRef Value) const {
@@ -63,6 +64,16 @@ public:
   SmallVector<StringRef, 4> Values;
 
 private:
+  bool isSwitch() const { return Values.front() == "true"; }
+  /// A switch is on by default, and is spelled as any of LLVM's.
+  StringRef canonical(StringRef Value) const {
+    if (isSwitch() && (Value == "1" || Value.equals_insensitive("true")))
+      return Default;
+    if (isSwitch() && (Value == "0" || Value.equals_insensitive("false")))
+      return "false";
+    return Value;
+  }
+
   StringRef Default;
   cl::opt<std::string> Option;
 };
@@ -77,8 +88,11 @@ static Setting ArmRecordSetting("fpchain-arm-record",
 static Setting AsmSetting("fpchain-asm",
                           "What to do about assembly that loses the chain",
                           {"warn", "ignore", "error"}, "warn");
+static Setting OptimizeSetting("fpchain-x86-optimize",
+                               "Rearrange x86-64 frames for fewer instructions",
+                               {"true", "false"}, "");
 static const Setting *const Settings[] = {&FramesSetting, &ArmRecordSetting,
-                                          &AsmSetting};
+                                          &AsmSetting, &OptimizeSetting};
 
 /// The mode of the unit that a function came from. It also marks the stamp.
 static constexpr StringLiteral UnitAttribute = "fpchain-unit";
@@ -99,6 +113,12 @@ std::optional<fpchain_layout> fpchain::armRecordOf(const Function &F) {
 
 AsmAction fpchain::asmActionOf(const Function &F) {
   return static_cast<AsmAction>(AsmSetting.indexIn(F).value_or(0));
+}
+
+/// A link can turn the optimizer off for bitcode that was stamped with it on.
+bool fpchain::optimizesFrames(const Function &F) {
+  return OptimizeSetting.indexIn(F).value_or(0) == 0 &&
+         OptimizeSetting.requested().empty();
 }
 
 bool fpchain::isStamped(const Function &F) {
@@ -193,15 +213,20 @@ bool fpchain::stampPolicy(Module &M) {
       M, [](Function &F) { return F.isDeclaration() || stampPolicy(F); });
 }
 
-void fpchain::strengthen(Function &F, Frames Mode, const Twine &Because) {
-  if (framesOf(F) >= Mode)
-    return;
-  remark(F, "StrongerMode",
+static void changeMode(Function &F, Frames Mode, StringRef Remark,
+                       const Twine &Because) {
+  remark(F, Remark,
          "compiled in mode '" + nameOf(Mode) + "', because " + Because);
   F.addFnAttr(FramesSetting.Name, nameOf(Mode));
   setStockAttributes(F);
 }
 
-void fpchain::giveUpOn(Function &F) {
-  F.addFnAttr(FramesSetting.Name, nameOf(Frames::Off));
+void fpchain::strengthen(Function &F, Frames Mode, const Twine &Because) {
+  if (framesOf(F) < Mode)
+    changeMode(F, Mode, "StrongerMode", Because);
+}
+
+void fpchain::weaken(Function &F, Frames Mode, const Twine &Because) {
+  if (framesOf(F) > Mode)
+    changeMode(F, Mode, "WeakerMode", Because);
 }

@@ -4,6 +4,7 @@
 //   "fpchain-frames"      all, calls, reserve or off
 //   "fpchain-arm-record"  apcs, aapcs or r7; absent for the triple's default
 //   "fpchain-asm"         warn, ignore or error
+//   "fpchain-x86-optimize"  false; absent for true
 //
 // A front end may set any of them itself, and the plugin fills in the rest.
 #ifndef FPCHAIN_POLICY_H
@@ -38,6 +39,7 @@ llvm::StringRef nameOf(Frames Mode);
 Frames framesOf(const llvm::Function &F);
 std::optional<fpchain_layout> armRecordOf(const llvm::Function &F);
 AsmAction asmActionOf(const llvm::Function &F);
+bool optimizesFrames(const llvm::Function &F);
 
 /// Whether \p F is off by its own annotation, in a unit that is not.
 bool optsOut(const llvm::Function &F);
@@ -57,9 +59,9 @@ bool stampPolicy(llvm::Function &F);
 /// After instruction selection this is safe only if \p F is not off.
 void strengthen(llvm::Function &F, Frames Mode, const llvm::Twine &Because);
 
-/// Turns the passes off for \p F, before instruction selection and after an
-/// error. They would only say the same again, or meet what they cannot handle.
-void giveUpOn(llvm::Function &F);
+/// Compiles \p F in at most \p Mode, before instruction selection. After an
+/// error, Off keeps the passes from what they would only refuse again.
+void weaken(llvm::Function &F, Frames Mode, const llvm::Twine &Because);
 
 } // namespace fpchain
 

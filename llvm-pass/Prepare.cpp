@@ -38,6 +38,7 @@ void fpchain::prepareModule(Module &M, Target &T) {
   for (const Function &F : M)
     if (!F.isDeclaration() && T.changesConventionOf(F))
       checkCallers(F);
+  compat::keepSavesUnderIPRA(M, T.TM);
   checkModuleAsm(M, T);
   T.prepareModule(M);
 }
@@ -48,6 +49,12 @@ void fpchain::hideInRegister(Use &Pointer) {
                                   /*hasSideEffects=*/true);
   Pointer = IRBuilder<>(cast<Instruction>(Pointer.getUser()))
                 .CreateCall(Identity, Pointer.get());
+}
+
+/// By any of the names that -pg gives it.
+static bool isMcount(StringRef Name) {
+  return is_contained({"mcount", "gnu_mcount_nc", "llvm.arm.gnu.eabi.mcount"},
+                      Name.ltrim("\1_."));
 }
 
 void fpchain::prepareFunction(Function &F, const Target &T) {
@@ -63,7 +70,7 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
         hideInRegister(Call->getArgOperandUse(0));
       strengthen(F, Frames::All, "it switches frames");
     }
-    if (Call->getCalledOperand()->getName().ends_with("mcount"))
+    if (isMcount(Call->getCalledOperand()->getName()))
       strengthen(F, Frames::Calls, "mcount reads its record");
     if (!guaranteesTailCalls(Call->getCallingConv(), T.TM))
       continue;

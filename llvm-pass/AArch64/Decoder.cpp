@@ -46,6 +46,10 @@ static bool decodeAccess(const MachineInstr &MI, StringRef Name, Step &S) {
 
 /// Whether the result is, for the chain, what the register held before.
 static bool keepsValue(const MachineInstr &MI, StringRef Name, const ISA &I) {
+  // Objective-C's runtime looks for `mov x29, x29` after a call.
+  if (Name == "ORRXrs" && MI.getOperand(0).getReg() == I.FP)
+    return MI.getOperand(1).getReg() == I.XZR &&
+           MI.getOperand(2).getReg() == I.FP && !MI.getOperand(3).getImm();
   // The hardening's mask is all ones, except on a path that never retires.
   if (Name == "ANDXrs" && MI.getOperand(0).getReg() == I.FP)
     return MI.getOperand(1).getReg() == I.FP &&

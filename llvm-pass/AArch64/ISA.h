@@ -26,7 +26,7 @@ struct ISA {
                    int64_t Amount) const;
 
   const llvm::TargetMachine &TM;
-  llvm::MCRegister FP, LR, SP, BasePointer;
+  llvm::MCRegister FP, LR, SP, XZR, BasePointer;
   unsigned Add, Sub;
 };
 

@@ -51,6 +51,11 @@ AsmEffect aarch64::effectOf(const AsmStatement &Statement) {
   }
   if (none_of(Operands.take_front(countResults(Mnemonic)), namesFrameRegister))
     return AsmEffect::None;
+  // Objective-C's marker. Between w registers it would clear the upper half.
+  if (Mnemonic == "mov" && all_of(Operands, [](StringRef Operand) {
+        return Operand == "x29" || Operand == "fp";
+      }))
+    return AsmEffect::None;
   if (Base == "sp")
     return AsmEffect::Restore;
   bool FromSP = Operands.size() > 1 && Operands[1] == "sp";

@@ -78,6 +78,10 @@ AsmEffect arm::effectOf(const AsmStatement &Statement, fpchain_layout Layout) {
         return namesFrameRegister(Operand, Layout);
       }))
     return AsmEffect::None;
+  // Objective-C's marker is `mov r7, r7`.
+  if (Mnemonic == "mov" && Operands.size() == 2 &&
+      namesFrameRegister(Operands[1], Layout))
+    return AsmEffect::None;
   if (IsOneOf({"ldr"}) && any_of(Operands, [](StringRef Operand) {
         return Operand.starts_with("[sp");
       }))

@@ -133,7 +133,7 @@ public:
       refuse(F, Obstacle);
     FastISel.beforeSelection(F, TM);
     if (Obstacle || !checkAsmOperands(F, Layout))
-      giveUpOn(F);
+      weaken(F, Frames::Off, "it is refused");
     else
       lowerFrameAddresses(F, Layout);
   }

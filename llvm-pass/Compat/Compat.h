@@ -36,10 +36,12 @@ constexpr bool inLLVM(int First, int Last) {
 }
 
 // Before instruction selection.
+void keepSavesUnderIPRA(llvm::Module &M, const llvm::TargetMachine &TM);
 void linkForLazySaves(llvm::Function &F);
 void mendMustTailCalls(llvm::Function &F, const llvm::TargetMachine &TM);
 void restoreStackPointerInPads(llvm::Function &F);
 void splitInvokes(llvm::Function &F, const Target &T);
+void unlinkBranchFunnel(llvm::Function &F);
 
 class FastISelSwitch {
 public:
@@ -63,6 +65,7 @@ void rejoinInvokes(llvm::MachineFunction &MF, const x86::ISA &I);
 void alignForVectorSaves(llvm::MachineFunction &MF);
 void countHiddenCalls(llvm::MachineFunction &MF, const aarch64::ISA &I);
 void linkBeforeScalableProbes(llvm::MachineFunction &MF);
+void preserveUnderIPRA(llvm::MachineFunction &MF, llvm::MCRegister FP);
 void saveVectorsHighest(llvm::MachineFunction &MF);
 void undoPopsAtOnce(llvm::MachineFunction &MF);
 

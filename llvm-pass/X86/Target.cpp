@@ -41,6 +41,7 @@ public:
 
   void beforeSelection(Function &F) override {
     compat::mendMustTailCalls(F, TM);
+    compat::unlinkBranchFunnel(F);
     bypassPLT(F, I);
     compat::splitInvokes(F, *this);
     Lender.beforeSelection(F);
@@ -58,6 +59,7 @@ public:
   }
 
   void beforeLayout(MachineFunction &MF) override {
+    compat::preserveUnderIPRA(MF, I.FP);
     compat::alignForVectorSaves(MF);
     Popping.collect(MF);
     Lender.beforeLayout(MF);

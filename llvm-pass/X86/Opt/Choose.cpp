@@ -17,18 +17,15 @@
 using namespace llvm;
 using namespace fpchain;
 
-static cl::opt<bool>
-    Enabled("fpchain-x86-optimize", cl::Hidden, cl::init(true),
-            cl::desc("Rearrange x86-64 frames for fewer instructions"));
-
 static bool hasAny(const Function &F, ArrayRef<Attribute::AttrKind> Kinds) {
   return any_of(Kinds, [&](auto Kind) { return F.hasFnAttribute(Kind); });
 }
 
 static bool isWanted(const MachineFunction &MF) {
   const Function &F = MF.getFunction();
-  return Enabled && framesOf(F) >= Frames::Calls && !F.hasOptNone() &&
-         !F.hasOptSize() && MF.getSubtarget().getFrameLowering()->hasFP(MF);
+  return optimizesFrames(F) && framesOf(F) >= Frames::Calls &&
+         !F.hasOptNone() && !F.hasOptSize() &&
+         MF.getSubtarget().getFrameLowering()->hasFP(MF);
 }
 
 /// Whether the return address stays put, and the System V ABI's scratch

@@ -15,6 +15,11 @@
 ; RUN:   | FileCheck %s --check-prefix=MODE --implicit-check-not=error
 ; MODE: error: fpchain: unknown value 'most' for fpchain-frames; expected one of: off, reserve, calls, all
 ;
+; RUN: %{opt} -passes=fpchain -fpchain-x86-optimize=0 | FileCheck %s --check-prefix=PLAIN
+; RUN: env FPCHAIN_PLUGIN_FLAGS=-fpchain-x86-optimize=False %{opt} -passes=fpchain | FileCheck %s --check-prefix=PLAIN
+; RUN: %{opt} -passes=fpchain -fpchain-x86-optimize | not FileCheck %s --check-prefix=PLAIN
+; PLAIN: attributes {{.*}} "fpchain-x86-optimize"="false"
+;
 ; RUN: sed 's/"off"/"none"/' %s | not %{llc} -o /dev/null 2>&1 | FileCheck %s --check-prefix=OWN
 ; OWN: error: fpchain: unknown value 'none' for fpchain-frames on function 'opts_out'
 ;
