@@ -21,7 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME", "FPCHAIN_CACHE", "XDG_CACHE_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
-config.environment["FPCHAIN_KEEP"] = os.path.join(config.test_exec_root, "kept")
+config.environment["FPCHAIN_KEEP"] = ""
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, os.path.join(config.test_source_root, "oracle"))
