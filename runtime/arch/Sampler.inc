@@ -6,10 +6,11 @@
 // See profile/Owner.h.
   .section .note.fpchain.sampler,"a",%note
   .p2align 2
-  .long 16, 4, 1
+  .long 16, 8, 1
   .asciz "fpchain-sampler"
   .hidden fpchain_sampler
   .long fpchain_sampler - .
+  .long 2 // the version of that table
 
 .macro CONSTANT name, value
   .section .rodata.\name,"a",%progbits

@@ -54,26 +54,66 @@ TaskState readTaskState(const char *Name) {
   return State;
 }
 
-int forEachNumber(const char *Folder, void (*Visit)(int)) {
-  int Fd = openFile(Folder, O_RDONLY | O_DIRECTORY);
-  if (Fd < 0)
-    return 0;
-  int Count = 0;
-  alignas(dirent64) char Buffer[4096];
-  for (long Bytes;
-       (Bytes = sys(SYS_getdents64, Fd, Buffer, sizeof Buffer)) > 0;)
-    for (long At = 0; At < Bytes;) {
-      const auto *Entry = reinterpret_cast<const dirent64 *>(Buffer + At);
-      At += Entry->d_reclen;
-      const char *Name = Entry->d_name;
-      int Number = int(consumeNumber(Name));
-      if (!*Name) {
-        Visit(Number);
-        ++Count;
-      }
+int Numbers::next() {
+  for (;;) {
+    if (At >= End) {
+      At = 0;
+      if ((End = sys(SYS_getdents64, Fd, Buffer, sizeof Buffer)) <= 0)
+        return -1;
     }
-  sys(SYS_close, Fd);
-  return Count;
+    const auto *Entry = reinterpret_cast<const dirent64 *>(Buffer + At);
+    At += Entry->d_reclen;
+    const char *Name = Entry->d_name;
+    if (int Number = int(consumeNumber(Name)); !*Name)
+      return Number;
+  }
+}
+
+bool isProcForeign() {
+  char Link[16];
+  long Length =
+      sys(SYS_readlinkat, AT_FDCWD, "/proc/self", Link, sizeof Link - 1);
+  if (Length <= 0)
+    return false;
+  Link[Length] = 0;
+  const char *At = Link;
+  return int(consumeNumber(At)) != processId();
+}
+
+int innerThreadId(int Listed) {
+  Lines Status(TaskFile(Listed, "status").str());
+  while (const char *Line = Status.next()) {
+    if (!consume(Line, "NSpid:"))
+      continue;
+    while (int Inner = int(consumeNumber(Line)))
+      Listed = Inner;
+    break;
+  }
+  return Listed;
+}
+
+TaskFile TaskFile::of(int Tid, const char *Name) {
+  if (!isProcForeign())
+    return {Tid, Name};
+  Numbers Tasks("/proc/self/task");
+  int Listed = Tasks.next();
+  while (Listed >= 0 && innerThreadId(Listed) != Tid)
+    Listed = Tasks.next();
+  return {Listed < 0 ? 0 : Listed, Name};
+}
+
+bool readBlockedSignals(const char *File, SignalSet &Blocked) {
+  Lines Status(File);
+  while (const char *Line = Status.next()) {
+    if (consume(Line, "State:\tZ"))
+      break;
+    if (consume(Line, "SigBlk:")) {
+      uint64_t Bits = consumeNumber(Line, 16);
+      copyBytes(&Blocked, &Bits, sizeof Blocked);
+      return true;
+    }
+  }
+  return false;
 }
 
 } // namespace fpchain::base

@@ -2,7 +2,7 @@
 #ifndef FPCHAIN_RUNTIME_BASE_PROC_H
 #define FPCHAIN_RUNTIME_BASE_PROC_H
 
-#include "base/System.h"
+#include "base/Signals.h"
 #include "base/Text.h"
 
 #pragma GCC visibility push(hidden)
@@ -28,12 +28,24 @@ private:
   char Buffer[2 * PATH_MAX];
 };
 
+/// Whether /proc is that of an outer pid namespace, and so has other numbers.
+bool isProcForeign();
+
+/// The id in this pid namespace of the thread that a foreign /proc lists.
+int innerThreadId(int Listed);
+
 /// The name of a file that /proc has for one thread of this process.
 struct TaskFile : Text<64> {
-  TaskFile(int Tid, const char *Name) {
-    clear() << "/proc/self/task/" << Tid << '/' << Name;
+  /// Takes the number under which /proc lists the thread.
+  TaskFile(int Listed, const char *Name) {
+    clear() << "/proc/self/task/" << Listed << '/' << Name;
   }
+  /// Takes its id.
+  static TaskFile of(int Tid, const char *Name);
 };
+
+/// Takes a thread's status file. Returns false if that does not say.
+bool readBlockedSignals(const char *File, SignalSet &Blocked);
 
 /// What a stat file of /proc says.
 struct TaskState {
@@ -44,9 +56,25 @@ struct TaskState {
 };
 TaskState readTaskState(const char *File);
 
-/// Calls Visit for each entry of a folder whose name is a number, and returns
-/// how many there were.
-int forEachNumber(const char *Folder, void (*Visit)(int));
+/// The names in a folder that are numbers.
+class Numbers {
+public:
+  explicit Numbers(const char *Folder)
+      : Fd(openFile(Folder, O_RDONLY | O_DIRECTORY)) {}
+  ~Numbers() {
+    if (Fd >= 0)
+      sys(SYS_close, Fd);
+  }
+  Numbers(const Numbers &) = delete;
+
+  /// Returns -1 after the last.
+  int next();
+
+private:
+  int Fd;
+  long At = 0, End = 0;
+  alignas(8) char Buffer[4096];
+};
 
 } // namespace fpchain::base
 

@@ -12,7 +12,18 @@ namespace fpchain::base {
 
 /// A set of signals, aligned as the kernel's.
 struct SignalSet {
-  unsigned long Words[64 / (8 * sizeof(long))];
+  static constexpr unsigned WordBits = 8 * sizeof(long);
+  unsigned long Words[64 / WordBits];
+
+  bool has(int Signal) const { return Words[word(Signal)] & bit(Signal); }
+  void add(int Signal) { Words[word(Signal)] |= bit(Signal); }
+  void remove(int Signal) { Words[word(Signal)] &= ~bit(Signal); }
+
+private:
+  static unsigned word(unsigned Signal) { return (Signal - 1) / WordBits; }
+  static unsigned long bit(unsigned Signal) {
+    return 1UL << (Signal - 1) % WordBits;
+  }
 };
 
 inline SignalSet allSignals() {
@@ -22,9 +33,11 @@ inline SignalSet allSignals() {
   return All;
 }
 
+using SignalHandler = void (*)(int, siginfo_t *, void *);
+
 /// struct sigaction as the kernel takes it.
 struct SignalAction {
-  void (*Handler)(int, siginfo_t *, void *);
+  SignalHandler Handler;
   unsigned long Flags;
   void *Restorer;
   SignalSet Mask;
@@ -33,6 +46,14 @@ struct SignalAction {
 inline long swapSignalAction(int Signal, const SignalAction *New,
                              SignalAction *Old) {
   return sys(SYS_rt_sigaction, Signal, New, Old, sizeof(SignalSet));
+}
+
+/// Takes a blocked signal off the queue, if one is waiting.
+inline bool takePendingSignal(int Signal, siginfo_t *Info = nullptr) {
+  SignalSet Only = {};
+  Only.add(Signal);
+  KernelTime NoWait = {0, 0};
+  return sys(SYS_rt_sigtimedwait, &Only, Info, &NoWait, sizeof Only) == Signal;
 }
 
 class SignalsBlocked {
@@ -46,7 +67,7 @@ public:
   }
   SignalsBlocked(const SignalsBlocked &) = delete;
 
-private:
+  /// The mask that comes back.
   SignalSet Saved;
 };
 

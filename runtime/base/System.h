@@ -62,23 +62,47 @@ inline int threadClock(int Tid, CpuTime Kind = CpuTime::Exact) {
 
 inline int processId() { return sys(SYS_getpid); }
 inline int threadId() { return sys(SYS_gettid); }
+[[noreturn]] inline void exitThread(int Status) {
+  for (;;)
+    sys(SYS_exit, Status);
+}
+
 inline bool threadExists(int Pid, int Tid) {
   return sys(SYS_tgkill, Pid, Tid, 0) != -ESRCH;
 }
 
-/// Zeroed memory that costs nothing until it is touched, or null.
-inline char *mapMemory(size_t Bytes) {
-#ifdef SYS_mmap2
-  constexpr long Number = SYS_mmap2;
+/// Maps a file from its start, or memory if Fd is -1. Returns null on failure.
+inline char *map(size_t Bytes, int Protection, int Flags, int Fd = -1) {
+#if defined(__i386__)
+  // mmap2 would take the offset from the frame register.
+  long Arguments[] = {0, long(Bytes), Protection, Flags, Fd, 0};
+  unsigned long Result = sys(SYS_mmap, Arguments);
+#elif defined(SYS_mmap2)
+  unsigned long Result = sys(SYS_mmap2, 0, Bytes, Protection, Flags, Fd);
 #else
-  constexpr long Number = SYS_mmap;
+  unsigned long Result = sys(SYS_mmap, 0, Bytes, Protection, Flags, Fd);
 #endif
-  unsigned long Result = sys(Number, 0, Bytes, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-  if (Result > -4096UL)
-    return nullptr;
-  sys(SYS_madvise, Result, Bytes, MADV_NOHUGEPAGE);
-  return reinterpret_cast<char *>(Result);
+  return Result > -4096UL ? nullptr : reinterpret_cast<char *>(Result);
+}
+
+/// Zeroed memory that costs nothing until it is touched, or null. It takes none
+/// of what a program that has called mlockall may lock.
+inline char *mapMemory(size_t Bytes, int Sharing = MAP_PRIVATE) {
+  char *Memory = map(Bytes, PROT_READ | PROT_WRITE,
+                     Sharing | MAP_ANONYMOUS | MAP_NORESERVE);
+  if (Memory) {
+    sys(SYS_madvise, Memory, Bytes, MADV_NOHUGEPAGE);
+    sys(SYS_munlock, Memory, Bytes);
+  }
+  return Memory;
+}
+
+inline bool isReadable(uintptr_t Address) {
+  // The kernel reads the mask before it refuses the operation. mincore and
+  // msync would take a guard page for readable.
+  constexpr uintptr_t NoSuchOperation = -1, MaskBytes = 8;
+  return sys(SYS_rt_sigprocmask, NoSuchOperation, Address & -MaskBytes, 0,
+             MaskBytes) == -EINVAL;
 }
 
 inline int openFile(const char *Path, int Flags = O_RDONLY) {

@@ -36,6 +36,11 @@ public:
       *this << Natural / 10;
     return *this << char('0' + Natural % 10);
   }
+  Text &appendHex(uintptr_t Value) {
+    if (Value >= 16)
+      appendHex(Value / 16);
+    return *this << "0123456789abcdef"[Value % 16];
+  }
   const char *str() const { return Data; }
   size_t size() const { return Size; }
   bool full() const { return Size == Capacity - 1; }

@@ -2,10 +2,10 @@
 // things that fpchain adds in places that perf does not look at. PerfEncoder.h
 // writes them.
 //
-//   FileHeader | perf_event_attr, its empty id section | Stamp | records...
+//   FileHeader | attributes, no ids | Stamp | records... | Trailer
 //
-// The header's data size is rewritten after each flush, so the file is whole at
-// every moment. It has no feature sections, because they follow the data.
+// The header is rewritten at each flush, so the file is whole at every moment.
+// New records overwrite the Trailer, which the header disowns meanwhile.
 #ifndef FPCHAIN_RUNTIME_FORMATS_PERFDATA_H
 #define FPCHAIN_RUNTIME_FORMATS_PERFDATA_H
 
@@ -32,9 +32,23 @@ constexpr char StampMagic[8] = {'f', 'p', 'c', 'h', 'a', 'i', 'n', 1};
 /// process know its own file after an exec.
 struct Stamp {
   char Magic[8];
-  uint64_t Pid;
+  uint32_t Pid;
+  uint32_t RunPid;     // of the run's first process, or 0 if that is unknown
   uint64_t StartTicks; // field 22 of /proc/PID/stat
   uint64_t BootHash;
+};
+
+/// The one feature section, which `perf report --time 0%-10%` needs.
+struct Trailer {
+  /// For the header's first word of features: HEADER_SAMPLE_TIME.
+  static constexpr uint64_t Feature = 1 << 21;
+
+  Section Times; // of the next two fields
+  uint64_t FirstSampleTime, LastSampleTime;
+
+  void placeAt(uint64_t Offset) {
+    Times = {Offset + sizeof Times, 2 * sizeof(uint64_t)};
+  }
 };
 
 /// As it appears in a PERF_RECORD_MMAP2.
@@ -53,6 +67,8 @@ constexpr uint32_t FinishedRound = 68;
 
 /// Bits in the misc field of a sample's header, in a stamped file only.
 enum SampleMisc : uint16_t {
+  /// Some frame is from a record that no table vouches for.
+  OnTrust = 1 << 7,
   /// The time was spent in the kernel, entered from this stack.
   InKernel = 1 << 8,
   /// Why the walk ended; each sample has exactly one.

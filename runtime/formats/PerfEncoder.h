@@ -69,6 +69,8 @@ struct Mapping {
   BuildId Id;
 };
 
+constexpr size_t sampleBytes(size_t Depth) { return 8 * (7 + Depth); }
+
 /// Sink has `uint64_t *reserve(size_t Words)`, which appends to the data.
 template <class Sink> class Encoder {
 public:
@@ -79,8 +81,8 @@ public:
   template <class Address>
   void sample(const Origin &From, uint64_t Period, uint16_t Misc,
               const Address *Pcs, size_t Depth) {
-    uint64_t *At =
-        begin(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER | Misc, 6 + Depth);
+    uint64_t *At = begin(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER | Misc,
+                         sampleBytes(Depth) / 8 - 1);
     *At++ = Pcs[0];
     *At++ = pack(From.Pid, From.Tid);
     *At++ = From.Time;

@@ -1,12 +1,14 @@
 // The life of the sampler: start, stop, fork and exit.
-#include "Mappings.h"
+#include "Objects.h"
 #include "Owner.h"
 #include "Settings.h"
 #include "Threads.h"
+#include "Wrappers.h"
 #include "fpchain/profile.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/auxv.h>
 
 namespace fpchain::profile {
@@ -45,6 +47,10 @@ int openAndSample(OpenMode Mode, bool Warn) {
 /// Leaves nothing of the parent's but the settings.
 void resetInChild() {
   ControlLock = 0;
+  for (size_t I = sizeof Shared.Ancestors / sizeof(int); --I;)
+    Shared.Ancestors[I] = Shared.Ancestors[I - 1];
+  Shared.Ancestors[0] = Shared.Pid;
+  Names.noteFork();
   Shared.Pid = processId();
   Shared.Sampling = false;
   Shared.Dropped = 0;
@@ -62,7 +68,14 @@ void quitWriter() {
 
 void restartWriter() {
   if (Wanted && !hasWriter())
-    openAndSample(OpenMode::Continue, /*Warn=*/false);
+    openAndSample(OpenMode::Continue, /*Warn=*/true);
+}
+
+int countTasks() {
+  int Count = 0;
+  for (Numbers Tasks("/proc/self/task"); Tasks.next() >= 0;)
+    ++Count;
+  return Count;
 }
 
 // qemu-user aborts if the child of a process with several threads makes one. So
@@ -74,7 +87,7 @@ void beforeEmulatedFork() {
   Locked Guard(ControlLock);
   // A thread that was just joined lingers in /proc.
   for (int Tries = 0; Tries != 5 && hasWriter(); ++Tries)
-    if (forEachNumber("/proc/self/task", [](int) {}) == fewestThreads())
+    if (countTasks() == fewestThreads())
       quitWriter();
     else
       sleepFor(Millisecond);
@@ -166,10 +179,28 @@ long callAlone(long Number, long First, long Second) {
   if (!isThisProcess())
     return sys(Number, First, Second);
   Locked Guard(ControlLock);
+  // With these, the kernel refuses the process any new thread, but it does not
+  // mind those that it has.
+  long &Flags = Number == SYS_setns ? Second : First;
+  bool ForNamespaces = Number == SYS_unshare || Number == SYS_setns;
+  long Deferred = ForNamespaces ? Flags & (CLONE_NEWPID | CLONE_NEWTIME) : 0;
+  if (Deferred && Deferred == Flags)
+    return sys(Number, First, Second);
+  Flags -= Deferred;
   quitWriter();
   long Result = sys(Number, First, Second);
   restartWriter();
-  return Result;
+  Flags = Deferred;
+  return Result || !Deferred ? Result : sys(Number, First, Second);
+}
+
+void limitSignals(uint64_t Limit) {
+  if (!isThisProcess() || allowsEvents(Limit) ||
+      !Shared.UseEvents.exchange(false))
+    return;
+  Locked Guard(ControlLock);
+  quitWriter();
+  restartWriter();
 }
 
 // The lowest priority, so that the program's destructors are sampled.
@@ -190,7 +221,11 @@ extern "C" const Sampler fpchain_sampler = {
         enterThread();
     },
     swapSignalStack,
-    callAlone};
+    callAlone,
+    shieldSmallStacks,
+    wrapAction,
+    unwrapAction,
+    limitSignals};
 
 /// A linker script may have discarded the notes.
 static const Sampler &owner() {

@@ -1,5 +1,5 @@
 // The signal handler, which walks the stack and queues it.
-#include "Mappings.h"
+#include "Objects.h"
 #include "Threads.h"
 #include "Writer.h"
 #include "formats/PerfData.h"
@@ -26,14 +26,13 @@ uint16_t describe(fpchain_end End) {
                                         : perfdata::StackBroken;
 }
 
-/// Returns whether it took long.
-bool captureStack(Thread &T, const ucontext_t *Context) {
+void captureStack(Thread &T, const ucontext_t *Context) {
   fpchain_walk_result Walk = fpchain_walk(Context, T.Pcs, T.Kinds, MaxDepth);
   T.Depth = Walk.count;
   T.Verdict = describe(Walk.end);
   // The last entry of a broken stack may be any number.
   bool Doubtful = T.Verdict == perfdata::StackBroken && T.Depth > 1;
-  return announceObjects(T.Pcs, T.Depth - Doubtful) || T.Depth > 256;
+  T.OutsideObjects = announceObjects(T.Pcs, T.Depth - Doubtful);
 }
 
 void readName(Thread &T) {
@@ -50,29 +49,25 @@ void takeSample(void *Argument) {
   Charge C = T.Time.chargeSignal(FromTimer, T.HasEvent);
   if (!C.User && !C.Kernel)
     return;
-  bool Slow = C.SameStack || captureStack(T, Context);
+  if (!C.SameStack)
+    captureStack(T, Context);
   readName(T);
   T.enqueue(C.User, 0);
   T.enqueue(C.Kernel, perfdata::InKernel);
-  if (Slow)
-    T.Time.markEndOfSample();
+  T.Time.markEndOfSample();
 }
 
 /// Gives the signal back to libc and has it delivered again, so that a thread
 /// is cancelled on its own stack and with its own mask. The writer then claims
 /// the signal anew.
 void passOn(siginfo_t *Info) {
-  swapSignalAction(SampleSignal, &Displaced, nullptr);
-  int Pid = processId(), Tid = threadId();
-  if (sys(SYS_rt_tgsigqueueinfo, Pid, Tid, SampleSignal, Info))
-    sys(SYS_tgkill, Pid, Tid, SampleSignal);
+  swapSignalAction(Shared.Signal, &Displaced, nullptr);
+  resendSignal(Info);
   hurryWriter();
 }
 
-void onSignal(int, siginfo_t *Info, void *Context) {
-  bool FromTimer =
-      Info->si_code == SI_TIMER && Info->si_value.sival_ptr == &Shared;
-  if (!FromTimer && Info->si_code != POLL_IN)
+FPCHAIN_REALIGN_STACK void onSignal(int, siginfo_t *Info, void *Context) {
+  if (!isFromClock(*Info))
     return passOn(Info);
   Thread *T = findThread(threadId());
   if (!T)
@@ -85,7 +80,7 @@ void onSignal(int, siginfo_t *Info, void *Context) {
   // Returning from the handler installs the signal stack in its context.
   auto *Interrupted = static_cast<ucontext_t *>(Context);
   T->coverSignalStack(Interrupted->uc_stack);
-  Interrupt Argument = {*T, Interrupted, FromTimer};
+  Interrupt Argument = {*T, Interrupted, Info->si_code == SI_TIMER};
   if (T->hasRoomBelow(&Argument))
     takeSample(&Argument);
   else
@@ -110,22 +105,35 @@ void Thread::enqueue(Nanoseconds Weight, uint16_t Misc) {
   S->Weight = Weight;
   S->Intervals = Intervals;
   S->Tid = Tid;
-  S->Depth = Depth;
+  S->IsCode = false;
+  S->OutsideObjects = OutsideObjects;
   S->Misc = Misc | Verdict;
   if ((S->Renamed = Unnamed.exchange(false)))
     copyBytes(S->Name, Name, sizeof Name);
   // Readers take every entry but the first for a return address, and look up
   // the byte before it.
-  for (size_t I = 0; I != Depth; ++I)
-    S->pcs()[I] = reinterpret_cast<uintptr_t>(Pcs[I]) +
-                  (I && !fpchain_is_return_address(Kinds[I]));
+  uintptr_t *To = S->pcs();
+  bool Trusted = false;
+  for (size_t I = 0, Count = Depth; I != Count; ++I) {
+    To[I] = reinterpret_cast<uintptr_t>(Pcs[I]) +
+            (I && !fpchain_is_return_address(Kinds[I]));
+    Trusted |= Kinds[I] == FPCHAIN_ENTRY_TRUSTED;
+  }
+  if (Trusted)
+    S->Misc |= perfdata::OnTrust;
   if (Shared.Queue.commit(*S))
     wakeWriter();
 }
 
+void resendSignal(siginfo_t *Info) {
+  int Pid = processId(), Tid = threadId();
+  if (sys(SYS_rt_tgsigqueueinfo, Pid, Tid, Shared.Signal, Info))
+    sys(SYS_tgkill, Pid, Tid, Shared.Signal);
+}
+
 bool claimSampleSignal() {
   SignalAction Current;
-  if (swapSignalAction(SampleSignal, nullptr, &Current) ||
+  if (swapSignalAction(Shared.Signal, nullptr, &Current) ||
       Current.Handler == onSignal)
     return false;
   constexpr unsigned long HasRestorer = 0x04000000;
@@ -136,7 +144,7 @@ bool claimSampleSignal() {
     Ours.Flags |= HasRestorer;
   // The kernel stores what it displaces only after the handler can run.
   Displaced = Current;
-  swapSignalAction(SampleSignal, &Ours, &Displaced);
+  swapSignalAction(Shared.Signal, &Ours, &Displaced);
   return true;
 }
 

@@ -33,10 +33,12 @@ bool detachFromProgram(bool SharesTables) {
   if (SharesTables && sys(SYS_unshare, CLONE_FILES | CLONE_FS))
     return false;
   if (sys(SYS_close_range, 0, ~0U, 0)) {
-    static int Highest;
-    Highest = 0;
-    forEachNumber("/proc/thread-self/fd",
-                  [](int Fd) { Highest = Fd > Highest ? Fd : Highest; });
+    int Highest = 0;
+    {
+      Numbers Open("/proc/thread-self/fd");
+      for (int Fd; (Fd = Open.next()) >= 0;)
+        Highest = Fd > Highest ? Fd : Highest;
+    }
     for (int Fd = 0; Fd <= Highest; ++Fd)
       sys(SYS_close, Fd);
   }

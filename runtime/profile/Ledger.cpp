@@ -13,6 +13,27 @@ constexpr uint32_t MaxBeatsOnTrust = 32;
 /// A signal this soon after a sample was already waiting.
 constexpr Nanoseconds BackToBack = 40000;
 
+/// Walks get one part in so many of a thread's time, and an advance, which
+/// covers those that find their caches cold.
+constexpr uint32_t WalkShare = 10;
+constexpr Nanoseconds Advance = 20 * Millisecond;
+
+/// How many walks after a slow one are timed exactly.
+constexpr uint32_t TimedAfterSlowWalk = 8;
+
+CpuTime timersClock() {
+  return Shared.QuietTimers ? CpuTime::TickedTotal : CpuTime::TickedUser;
+}
+
+/// Expiries fall between ticks. One that fell on a tick would also be taken for
+/// due at the next, even if the clock had not advanced.
+void setTimer(int Timer, int Flags, Nanoseconds First) {
+  KernelTime Setting[] = {KernelTime::from(Shared.Tick / 2),
+                          KernelTime::from(First)};
+  if (Timer >= 0)
+    sys(SYS_timer_settime, Timer, Flags, Setting);
+}
+
 Nanoseconds wholePeriods(Nanoseconds Time) {
   return divide(Time, Shared.Period) * Shared.Period;
 }
@@ -26,18 +47,17 @@ Nanoseconds least(Nanoseconds A, Nanoseconds B) { return A < B ? A : B; }
 
 void Ledger::open(int Thread) {
   Tid = Thread;
-  Accounted = Debt = LastSample = LastBeat = 0;
+  Accounted = Debt = LastSample = LastBeat = EarnedAt = WalksToTime = 0;
+  Resting = false;
   Floor = 0;
   takeKernelTicks();
   sigevent Event;
   __builtin_memset_inline(&Event, 0, sizeof Event);
   Event.sigev_value.sival_ptr = &Shared;
-  Event.sigev_signo = SampleSignal;
+  Event.sigev_signo = Shared.Signal;
   Event.sigev_notify = SIGEV_THREAD_ID;
   Event._sigev_un._tid = Tid;
-  CpuTime Kind =
-      Shared.QuietTimers ? CpuTime::TickedTotal : CpuTime::TickedUser;
-  if (sys(SYS_timer_create, threadClock(Tid, Kind), &Event, &Timer))
+  if (sys(SYS_timer_create, threadClock(Tid, timersClock()), &Event, &Timer))
     Timer = -1;
 }
 
@@ -47,12 +67,15 @@ void Ledger::close() {
 }
 
 void Ledger::switchTimer(bool On) const {
-  // Expiries fall between ticks. One that fell on a tick would also be taken
-  // for due at the next, even if the clock had not advanced.
-  KernelTime Setting[] = {KernelTime::from(Shared.Tick / 2),
-                          KernelTime::from(On ? Shared.Tick / 4 : 0)};
-  if (Timer >= 0)
-    sys(SYS_timer_settime, Timer, 0, Setting);
+  setTimer(Timer, 0, On ? Shared.Tick / 4 : 0);
+}
+
+Nanoseconds Ledger::readTimersClock() const {
+  return readClock(threadClock(Tid, timersClock()));
+}
+
+void Ledger::resumeTimer(Nanoseconds Since) const {
+  setTimer(Timer, TIMER_ABSTIME, Since + Shared.Tick / 4);
 }
 
 void Ledger::skipToNow() {
@@ -113,7 +136,7 @@ Charge Ledger::chargeBeat(Nanoseconds Now) {
   return C;
 }
 
-/// If a walk outlasts the period, walking for each beat would never end.
+/// A beat that came during the last walk has the same stack.
 Charge Ledger::chargeQueuedBeat() {
   Charge C;
   if (readOwed(/*AtBeat=*/false) >= Shared.Period) {
@@ -153,19 +176,55 @@ Charge Ledger::chargeTickAlone() {
   return C;
 }
 
+Charge Ledger::chargeAfterRest(bool FromTimer) {
+  Charge C;
+  // What is owed meanwhile is a debt, in case the thread ends first.
+  Debt = wholePeriods(readOwed(/*AtBeat=*/false));
+  bool InKernel = FromTimer && takeKernelTicks();
+  if (Accounted + Debt < less(EarnedAt, WalkShare * Advance))
+    return C;
+  (InKernel && Shared.QuietTimers ? C.Kernel : C.User) = Debt;
+  Debt = 0;
+  Resting = false;
+  return C;
+}
+
+void Ledger::markEndOfSample() {
+  Nanoseconds Start = LastSample;
+  LastSample = readClock(CLOCK_MONOTONIC);
+  Nanoseconds Took = LastSample - Start;
+  if (Took * WalkShare < samplingInterval())
+    return;
+  // The thread may have been preempted, so only its CPU clock can tell.
+  Nanoseconds Now = readClock(threadClock(Tid));
+  Took = least(Took, less(Now, WalkBegan));
+  WalksToTime = TimedAfterSlowWalk;
+  Nanoseconds Began = less(Now, Took);
+  EarnedAt = (EarnedAt > Began ? EarnedAt : Began) + WalkShare * Took;
+  Resting = EarnedAt > Now + WalkShare * Advance;
+  BeatsOnTrust = MaxBeatsOnTrust;
+}
+
 Charge Ledger::chargeSignal(bool FromTimer, bool HasEvent) {
   Nanoseconds Now = readClock(CLOCK_MONOTONIC);
   bool Queued = Now - LastSample < BackToBack;
   Charge C;
-  if (!FromTimer)
+  if (Resting)
+    C = chargeAfterRest(FromTimer);
+  else if (!FromTimer)
     C = Queued ? chargeQueuedBeat() : chargeBeat(Now);
   else if (Queued)
     takeKernelTicks(); // it hit the delivery of the last signal
   else
     C = HasEvent ? chargeTickBesideEvent() : chargeTickAlone();
   Accounted += C.User + C.Kernel;
-  if (C.User || C.Kernel)
-    LastSample = Now;
+  if (!C.User && !C.Kernel)
+    return C;
+  LastSample = Now;
+  // The account is behind the clock by less than a period.
+  WalkBegan = WalksToTime ? readClock(threadClock(Tid))
+                          : Accounted + Debt + Shared.Period;
+  WalksToTime -= WalksToTime && !C.SameStack;
   return C;
 }
 

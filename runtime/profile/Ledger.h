@@ -1,6 +1,6 @@
 // Decides how much of a thread's CPU time each signal stands for.
 //
-// Each thread has two clocks, and both send it SampleSignal:
+// Each thread has two clocks, and both send it the signal:
 //
 // - A perf event fires once a period. Beats that fall in the kernel are left
 //   out, because their signals would interrupt blocking calls. They become a
@@ -16,6 +16,10 @@
 // Reading a thread's exact CPU clock makes the scheduler check its time slice,
 // which doubles the context switches of a busy machine. So a beat that comes on
 // time by the wall clock does without, and the timer is on the ticked clock.
+//
+// A walk can take any time at all. Slow ones are paid for out of a tenth of the
+// thread's time: signals are ignored until it has earned them back, and the
+// next sample stands for all of that time.
 #ifndef FPCHAIN_RUNTIME_PROFILE_LEDGER_H
 #define FPCHAIN_RUNTIME_PROFILE_LEDGER_H
 
@@ -39,6 +43,9 @@ public:
   void close();
 
   void switchTimer(bool On) const;
+  Nanoseconds readTimersClock() const;
+  /// As if the timer had been on since then: a tick that it missed fires now.
+  void resumeTimer(Nanoseconds Since) const;
 
   /// No sample is to stand for the time since the last. Any thread may call it.
   void skipToNow();
@@ -46,8 +53,7 @@ public:
   // For the thread's signal handler, or whoever has locked it out.
 
   Charge chargeSignal(bool FromTimer, bool HasEvent);
-  /// After a sample that took long.
-  void markEndOfSample() { LastSample = readClock(CLOCK_MONOTONIC); }
+  void markEndOfSample();
   Nanoseconds timeOfSample() const { return LastSample; }
   /// Clears the debt as of the last sample, and returns it.
   Nanoseconds settle();
@@ -56,6 +62,7 @@ private:
   Nanoseconds readOwed(bool AtBeat);
   Charge chargeBeat(Nanoseconds Now);
   Charge chargeQueuedBeat();
+  Charge chargeAfterRest(bool FromTimer);
   Charge chargeTickBesideEvent();
   Charge chargeTickAlone();
   Nanoseconds takeKernelTicks();
@@ -68,6 +75,11 @@ private:
   Nanoseconds Accounted; // what samples stand for so far
   Nanoseconds Debt;
   Nanoseconds LastSample, LastBeat; // by the wall clock
+  /// When the slow walks so far will have been earned, by the CPU clock.
+  Nanoseconds EarnedAt;
+  Nanoseconds WalkBegan; // by the CPU clock, at the latest
+  uint32_t WalksToTime;
+  bool Resting;
   uint32_t BeatsInDebt, BeatsOnTrust;
 };
 

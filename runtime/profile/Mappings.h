@@ -1,43 +1,30 @@
 // Keeps the file's idea of where code lies ahead of the samples in that code.
+// All of it runs on the writer.
 //
-// The writer reads /proc/self/maps, but must do so while the code is loaded: by
-// the next flush, another library may have taken its addresses. A library that
-// is on a thread's stack cannot be unloaded, so a handler that meets a new one
-// waits for the writer there and then. Other code, from a JIT for one, is
-// looked up when the writer meets an address that it does not know.
+// Handlers announce the loader's objects (Objects.h). Other code, from a JIT
+// for one, is looked up in /proc/self/maps when a sample has an unknown
+// address.
 #ifndef FPCHAIN_RUNTIME_PROFILE_MAPPINGS_H
 #define FPCHAIN_RUNTIME_PROFILE_MAPPINGS_H
 
-#include "Queue.h"
+#include "Objects.h"
 
 #pragma GCC visibility push(hidden)
 
 namespace fpchain::profile {
 
-/// Called once, before any sample.
-void notePermanentObjects();
+/// For a new file: writes all that is mapped now.
+void beginMappings();
 
-/// For the handler. Returns whether it had to wait.
-bool announceObjects(void *const *Pcs, size_t Count);
-
-// The rest is for the writer.
-
-/// Handlers wait until the ticket that was current before a call of
-/// writeMappings has been answered.
-uint32_t currentMappingsTicket();
-bool isAnswered(uint32_t Ticket);
-void answer(uint32_t Ticket);
-
-/// Writes the mappings that have changed. The queue must have been drained.
-void writeMappings();
+void writeLoadedCode(const LoadedCode &Code);
 
 /// Writes mappings that the sample needs and the file lacks. After it has
-/// looked, it does not again until allowMappingsLookup.
+/// looked, it does not again until the next round.
 void writeMappingsFor(Sample &S);
-void allowMappingsLookup();
 
-/// For a new file.
-void forgetMappings();
+/// Ends a round in which samples were written. The queue must have been
+/// drained.
+void refreshMappings();
 
 } // namespace fpchain::profile
 

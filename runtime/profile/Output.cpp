@@ -14,6 +14,17 @@ uint64_t DataBytes, PublishedBytes;
 /// Times rise strictly, so that sorting by time keeps the file's order.
 Nanoseconds LastTime;
 
+perfdata::Trailer Trailer;
+bool OwnsTrailer; // whether the header says that there is one
+
+// The limit on growth: an average size for a sample, and a reserve. Samples
+// that would exceed it are dropped, and the next deep one is given their
+// weight.
+constexpr uint32_t AverageSampleBytes = 4 << 10, ReserveBytes = 32 << 20;
+uint32_t CreditBytes;
+uint64_t Thinned;
+Nanoseconds ThinnedWeight;
+
 uint64_t Buffer[(128 << 10) / 8];
 size_t Used; // in words
 
@@ -27,7 +38,21 @@ void writeAt(uint64_t Offset, const void *Data, size_t Bytes) {
     Error = int(-Result);
 }
 
+/// One write, so that the header is never half true.
+void publish(uint64_t Bytes, bool WithTrailer) {
+  constexpr size_t From = offsetof(perfdata::FileHeader, Data.Size);
+  perfdata::FileHeader Header;
+  Header.Data.Size = PublishedBytes = Bytes;
+  Header.EventTypes = {0, 0};
+  Header.Features[0] = WithTrailer ? perfdata::Trailer::Feature : 0;
+  writeAt(From, reinterpret_cast<char *>(&Header) + From,
+          offsetof(perfdata::FileHeader, Features[1]) - From);
+  OwnsTrailer = WithTrailer;
+}
+
 void writeBuffer() {
+  if (OwnsTrailer)
+    publish(PublishedBytes, /*WithTrailer=*/false);
   writeAt(sizeof(Preamble) + DataBytes, Buffer, 8 * Used);
   if (!Error)
     DataBytes += 8 * Used;
@@ -55,6 +80,7 @@ void describeFile(Preamble &P) {
   perfdata::describeCpuClock(Attr, Shared.Hz);
   P.describe(Attr);
   P.Stamp.Pid = Shared.Pid;
+  P.Stamp.RunPid = Shared.RunPid;
   P.Stamp.StartTicks = readMainThreadState().StartTicks;
   Lines BootId("/proc/sys/kernel/random/boot_id");
   if (const char *Line = BootId.next())
@@ -71,59 +97,119 @@ bool lockFile() {
 
 constexpr int OpenFlags = O_RDWR | O_NONBLOCK | O_NOCTTY;
 
-/// Opens the file if this process wrote it.
-bool adoptFile(const char *Name, const perfdata::Stamp &Stamp) {
-  if ((Fd = openFile(Name, OpenFlags)) < 0)
-    return false;
-  Preamble Found;
-  if (readAt(Fd, 0, &Found, sizeof Found) &&
-      sameBytes(&Found.Stamp, &Stamp, sizeof Stamp)) {
-    DataBytes = Found.Header.Data.Size;
-    lockFile();
-    return true;
-  }
-  sys(SYS_close, Fd);
-  return false;
+/// The name, then NAME.PID, NAME.PID.2 and so on.
+const char *candidate(const Path &Name, int Index, Path &Result) {
+  Result.clear() << Name.str();
+  if (Index > 0)
+    Result << '.' << int(Shared.Pid);
+  if (Index > 1)
+    Result << '.' << Index;
+  return Result.str();
 }
 
-/// Sets Fd, perhaps to a negated errno value. Returns whether it took Fallback.
-bool chooseFile(const char *Name, const char *Fallback, OpenMode Mode,
-                const perfdata::Stamp &Stamp) {
-  if (Mode == OpenMode::Continue && adoptFile(Name, Stamp))
+/// Reads the start of the open file. False unless it was written in this boot.
+bool readPreamble(Preamble &Found, const perfdata::Stamp &Own) {
+  return readAt(Fd, 0, &Found, sizeof Found) &&
+         sameBytes(Found.Stamp.Magic, Own.Magic, sizeof Own.Magic) &&
+         Found.Stamp.BootHash == Own.BootHash;
+}
+
+bool isSameProcess(const perfdata::Stamp &A, const perfdata::Stamp &B) {
+  return A.Pid == B.Pid && A.StartTicks == B.StartTicks;
+}
+
+/// Opens the file that this process wrote, if there is one.
+bool adoptFile(const Path &Name, const perfdata::Stamp &Own, Path &Chosen) {
+  for (int Index = 0;; ++Index) {
+    Fd = openFile(candidate(Name, Index, Chosen), OpenFlags);
+    if (Fd < 0 && Index > 0)
+      return false;
+    Preamble Found;
+    if (readPreamble(Found, Own) && isSameProcess(Found.Stamp, Own)) {
+      lockFile();
+      DataBytes = Found.Header.Data.Size;
+      OwnsTrailer =
+          Found.Header.Features[0] &&
+          readAt(Fd, sizeof Found + DataBytes, &Trailer, sizeof Trailer);
+      return true;
+    }
+    sys(SYS_close, Fd);
+  }
+}
+
+/// Sets Fd, perhaps to a negated errno value.
+void createFile(const Path &Name, const perfdata::Stamp &Own, Spared Spare,
+                Path &Chosen) {
+  for (int Index = 0;; ++Index) {
+    if ((Fd = openFile(candidate(Name, Index, Chosen), OpenFlags | O_CREAT)) <
+        0)
+      return;
+    Preamble Found;
+    if (lockFile() &&
+        (Spare == Spared::None || !readPreamble(Found, Own) ||
+         isSameProcess(Found.Stamp, Own) ||
+         (Spare == Spared::OfThisRun && Found.Stamp.RunPid != Own.RunPid)))
+      return;
+    sys(SYS_close, Fd);
+  }
+}
+
+void writeAncestors() {
+  for (size_t I = sizeof Shared.Ancestors / sizeof(int); I--;) {
+    uint32_t Parent = Shared.Ancestors[I],
+             Child = I ? Shared.Ancestors[I - 1] : int(Shared.Pid);
+    if (Parent && Parent != Child)
+      encode().task(PERF_RECORD_FORK, {Child, Child, nextOrigin().Time}, Parent,
+                    Parent);
+  }
+}
+
+/// Returns false if the sample is to be dropped. May add to its weight.
+bool fitsLimit(size_t Depth, Nanoseconds &Weight) {
+  uint32_t Bytes = perfdata::sampleBytes(Depth);
+  if (CreditBytes < ReserveBytes)
+    CreditBytes += AverageSampleBytes;
+  if (Bytes > CreditBytes) {
+    ++Thinned;
+    ThinnedWeight += Weight;
     return false;
-  if (Mode == OpenMode::Continue && adoptFile(Fallback, Stamp))
-    return true;
-  Fd = openFile(Name, OpenFlags | O_CREAT);
-  if (Fd < 0 || lockFile())
-    return false;
-  sys(SYS_close, Fd);
-  Fd = openFile(Fallback, OpenFlags | O_CREAT);
+  }
+  CreditBytes -= Bytes;
+  if (Bytes > AverageSampleBytes) {
+    Weight += ThinnedWeight;
+    ThinnedWeight = 0;
+  }
   return true;
 }
 
 } // namespace
 
-int openOutput(Path &Name, OpenMode Mode) {
+int openOutput(Path &Name, OpenMode Mode, Spared Spare) {
   closeOutput();
   Preamble P;
   describeFile(P);
   DataBytes = Used = Error = 0;
-  Path Fallback;
-  Fallback.clear() << Name.str() << '.' << int(Shared.Pid);
-  if (chooseFile(Name.str(), Fallback.str(), Mode, P.Stamp))
-    Name.clear() << Fallback.str();
+  Thinned = ThinnedWeight = Trailer.FirstSampleTime = 0;
+  CreditBytes = ReserveBytes;
+  OwnsTrailer = false;
+  Path Chosen;
+  if (Mode != OpenMode::Continue || !adoptFile(Name, P.Stamp, Chosen))
+    createFile(Name, P.Stamp, Spare, Chosen);
+  Name.clear() << Chosen.str();
   if (Fd < 0)
     return -Fd;
   Open = true;
   PublishedBytes = DataBytes;
+  LastTime = readClock(CLOCK_MONOTONIC);
   if (!DataBytes) {
     sys(SYS_ftruncate, Fd, 0);
     writeAt(0, &P, sizeof P);
+    writeAncestors();
   }
-  LastTime = readClock(CLOCK_MONOTONIC);
   Lines Comm("/proc/self/comm");
   const char *Command = Comm.next();
-  encode().threadName(nextOrigin(), Command ? Command : "", /*ByExec=*/true);
+  encode().threadName(nextOrigin(), Command ? Command : "",
+                      /*ByExec=*/!Shared.Ancestors[0]);
   return flushOutput();
 }
 
@@ -147,8 +233,13 @@ void writeSample(Sample &S) {
   for (uint32_t Count = S.Intervals; Count; --Count) {
     Nanoseconds Weight = divide(Left, Count);
     Left -= Weight;
+    if (!fitsLimit(S.Depth, Weight))
+      continue;
     encode().sample(nextOrigin(S.Tid, S.Time - Left), Weight, S.Misc, S.pcs(),
                     S.Depth);
+    Trailer.LastSampleTime = LastTime;
+    if (!Trailer.FirstSampleTime)
+      Trailer.FirstSampleTime = LastTime;
   }
 }
 
@@ -157,16 +248,22 @@ void writeDropped(uint64_t Samples) {
 }
 
 int flushOutput() {
+  if (Thinned)
+    writeDropped(Thinned);
+  Thinned = 0;
   if (Used) {
     encode().finishRound();
     writeBuffer();
   }
+  if (DataBytes == PublishedBytes)
+    return Error;
+  Trailer.placeAt(sizeof(Preamble) + DataBytes);
+  if (Trailer.FirstSampleTime)
+    writeAt(sizeof(Preamble) + DataBytes, &Trailer, sizeof Trailer);
   // What was written before a failure counts too.
   int FirstError = Error;
   Error = 0;
-  if (DataBytes != PublishedBytes)
-    writeAt(offsetof(Preamble, Header.Data.Size), &DataBytes, sizeof DataBytes);
-  PublishedBytes = DataBytes;
+  publish(DataBytes, Trailer.FirstSampleTime && !FirstError);
   return Error = FirstError ? FirstError : Error;
 }
 

@@ -2,7 +2,6 @@
 #ifndef FPCHAIN_RUNTIME_PROFILE_OUTPUT_H
 #define FPCHAIN_RUNTIME_PROFILE_OUTPUT_H
 
-#include "BuildId.h"
 #include "Sampler.h"
 #include "formats/PerfEncoder.h"
 
@@ -16,9 +15,13 @@ enum class OpenMode {
   Continue
 };
 
-/// Returns an errno value. If another process is writing the file, it adds
-/// .PID to the name.
-int openOutput(Path &Name, OpenMode Mode);
+/// Which files of other processes are not to be replaced. Process ids repeat,
+/// as each pid namespace has a process 1.
+enum class Spared { None, OfThisRun, OfThisBoot };
+
+/// Returns an errno value. If the file is spared, or another process is writing
+/// it, this adds .PID to the name, and then .PID.2 and so on.
+int openOutput(Path &Name, OpenMode Mode, Spared Spare);
 bool isOutputOpen();
 void closeOutput();
 /// In the child of a fork, which does not have the file descriptor.
@@ -27,6 +30,7 @@ void forgetOutput();
 using perfdata::Mapping;
 
 void writeMapping(const Mapping &M);
+/// Keeps the file within its limit of growth.
 void writeSample(Sample &S);
 void writeDropped(uint64_t Samples);
 

@@ -7,13 +7,17 @@
 #ifndef FPCHAIN_RUNTIME_PROFILE_OWNER_H
 #define FPCHAIN_RUNTIME_PROFILE_OWNER_H
 
-#include "BuildId.h"
+#include "Target.h"
+#include "formats/Elf.h"
+
+#include <link.h>
 
 #pragma GCC visibility push(hidden)
 
 namespace fpchain::profile {
 
-/// Copies of different releases meet here. A change needs a new note type.
+/// Copies of different releases meet here. Entries are only ever added,
+/// and the note says which there are.
 struct Sampler {
   int (*Start)(const char *Path);
   int (*Stop)();
@@ -24,36 +28,39 @@ struct Sampler {
   int (*SwapSignalStack)(const stack_t *New, stack_t *Old);
   /// Makes a system call while the sampler has no thread of its own.
   long (*CallAlone)(long Number, long First, long Second);
+
+  // From version 2. See Wrappers.h for the first three.
+  void (*ShieldSmallStacks)();
+  void (*WrapAction)(int Signal, struct sigaction *Action);
+  void (*UnwrapAction)(struct sigaction *Action);
+  /// The limit on pending signals is about to change.
+  void (*LimitSignals)(uint64_t Limit);
 };
 
 struct Owner {
   const Sampler *Entry = nullptr;
   const char *ObjectName = nullptr; // empty for the program
+  uint32_t Version = 0;
 };
 
 inline Owner findOwner() {
-  struct Note {
-    ElfW(Nhdr) Header;
-    char Name[16];
-    int32_t ToSampler;
-  };
   auto Search = [](dl_phdr_info *Object, size_t, void *Result) {
+    using namespace formats;
     for (unsigned I = 0; I != Object->dlpi_phnum; ++I) {
       const ElfW(Phdr) &Segment = Object->dlpi_phdr[I];
       if (Segment.p_type != PT_NOTE)
         continue;
-      for (uint64_t At = 0; At + sizeof(Note) <= Segment.p_memsz;) {
-        const auto &N = *reinterpret_cast<const Note *>(
-            Object->dlpi_addr + Segment.p_vaddr + uintptr_t(At));
-        if (N.Header.n_type == 1 && N.Header.n_namesz == sizeof N.Name &&
-            sameBytes(N.Name, "fpchain-sampler", sizeof N.Name)) {
-          uintptr_t Entry =
-              reinterpret_cast<uintptr_t>(&N.ToSampler) + N.ToSampler;
-          *static_cast<Owner *>(Result) = {
-              reinterpret_cast<const Sampler *>(Entry), Object->dlpi_name};
-          return 1;
-        }
-        At += noteBytes(N.Header, Segment);
+      Word Begin = Object->dlpi_addr + Segment.p_vaddr;
+      Notes All({{Begin, Begin + Segment.p_memsz}, 0}, Segment.p_align);
+      for (Note N; All.next(N);) {
+        if (N.Type != 1 || !N.isNamed("fpchain-sampler"))
+          continue;
+        Cursor Fields(N.Descriptor);
+        Word Entry = N.Descriptor.Begin + Fields.read<int32_t>();
+        *static_cast<Owner *>(Result) = {
+            reinterpret_cast<const Sampler *>(Entry), Object->dlpi_name,
+            Fields.done() ? 1 : Fields.read<uint32_t>()};
+        return 1;
       }
     }
     return 0;

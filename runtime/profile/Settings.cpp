@@ -2,11 +2,13 @@
 
 #include "base/FileName.h"
 
-#include <stdio.h>
+#include <gnu/libc-version.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#pragma weak gnu_get_libc_version
 
 namespace fpchain::profile {
 namespace {
@@ -32,10 +34,11 @@ int readRate() {
   if (!*End && Hz >= 1 && Hz <= MaxHz && End - Value < 16)
     return int(Hz);
   int Used = !*End && Hz ? MaxHz : DefaultHz;
-  dprintf(2,
-          "fpchain: warning: FPCHAIN_HZ=%s is not a whole number from 1 to %d; "
-          "using %d\n",
-          Value, MaxHz, Used);
+  Text<256> Warning;
+  Warning.clear() << "fpchain: warning: FPCHAIN_HZ=" << Value
+                  << " is not a whole number from 1 to " << MaxHz << "; using "
+                  << Used << '\n';
+  printWarning(Warning.str(), Warning.size());
   return Used;
 }
 
@@ -44,14 +47,19 @@ bool wantsEvents() {
   if (findVariable("FPCHAIN_CLOCK=", Value)) {
     if (sameBytes(Value, "timer", sizeof "timer"))
       return false;
-    dprintf(2, "fpchain: warning: FPCHAIN_CLOCK=%s is not 'timer'; ignored\n",
-            Value);
+    Text<256> Warning;
+    Warning.clear() << "fpchain: warning: FPCHAIN_CLOCK=" << Value
+                    << " is not 'timer'; ignored\n";
+    printWarning(Warning.str(), Warning.size());
   }
-  // An event that cannot queue its signal sends a fatal SIGIO.
-  rlimit Queued;
-  return getrlimit(RLIMIT_SIGPENDING, &Queued) ||
-         Queued.rlim_cur >= rlim_t(Shared.Hz) + 256;
+  uint64_t Limits[2];
+  return sys(SYS_prlimit64, 0, RLIMIT_SIGPENDING, 0, Limits) ||
+         allowsEvents(Limits[0]);
 }
+
+/// Both libcs ignore a cancellation signal that they did not send. musl keeps
+/// one signal more than glibc, and its timers take every 32 for an expiry.
+int chooseSignal() { return SIGRTMIN == 35 && !gnu_get_libc_version ? 33 : 32; }
 
 int kernelVersion() {
   utsname System;
@@ -71,6 +79,7 @@ bool isDevice(const char *Name) {
 } // namespace
 
 void readClockSettings() {
+  Shared.Signal = chooseSignal();
   Shared.Hz = readRate();
   Shared.Period = divide(Second, Shared.Hz);
   KernelTime Tick;
@@ -88,7 +97,8 @@ void readClockSettings() {
 
 void FileNames::begin(const char *Name) {
   Pattern.clear() << Name;
-  FirstPid = processId();
+  Shared.RunPid = processId();
+  Inherited = Forked = false;
   Folder.clear();
   char Here[PATH_MAX];
   if (*Name != '/' && sys(SYS_getcwd, Here, sizeof Here) > 0)
@@ -114,7 +124,8 @@ void FileNames::readEnvironment() {
       continue;
     if (int Pid = int(consumeNumber(Rest)); !*Rest) {
       begin(Name.str());
-      FirstPid = Pid;
+      Shared.RunPid = Pid;
+      Inherited = true;
       return;
     }
   }
@@ -123,7 +134,7 @@ void FileNames::readEnvironment() {
   Rewritten.clear() << "FPCHAIN_OUTPUT=";
   for (const char *At = Folder.str(); *At; ++At)
     Rewritten << *At << (*At == '%' ? "%" : "");
-  Rewritten << Value << "%r" << FirstPid;
+  Rewritten << Value << "%r" << Shared.RunPid;
   *Entry = const_cast<char *>(Rewritten.str());
 }
 
@@ -131,8 +142,12 @@ void FileNames::choose(Destination &Where) const {
   int Pid = processId();
   Where.Name.clear() << Folder.str();
   bool HasPid = expandFileName(Where.Name, Pattern.str(), Pid);
-  Where.OnFirstSample = Pid != FirstPid;
-  if (Pid != FirstPid && !HasPid && !isDevice(Where.Name.str()))
+  // In another pid namespace, a descendant may have the first process's id.
+  Where.OnFirstSample = Pid != Shared.RunPid || Forked;
+  Where.Spare = Inherited || Forked ? Spared::OfThisRun
+                : isProcForeign()   ? Spared::OfThisBoot
+                                    : Spared::None;
+  if (Where.OnFirstSample && !HasPid && !isDevice(Where.Name.str()))
     Where.Name << '.' << Pid;
 }
 

@@ -8,7 +8,7 @@
 
 namespace fpchain::profile {
 
-/// Sets the rate and the kind of clock in Shared.
+/// Sets the signal, the rate and the kind of clock in Shared.
 void readClockSettings();
 
 /// The names of the files of one run.
@@ -18,13 +18,15 @@ public:
   void begin(const char *Name);
   /// Begins a run, or joins the one that FPCHAIN_OUTPUT says is under way.
   void readEnvironment();
+  void noteFork() { Forked = true; }
   /// Async-signal-safe.
   void choose(Destination &Where) const;
 
 private:
   Path Folder; // empty, or with a final slash
   Path Pattern;
-  int FirstPid;
+  /// How this process came by the run, if it did not begin it.
+  bool Inherited, Forked;
 };
 
 } // namespace fpchain::profile

@@ -1,4 +1,4 @@
-// What the sampler needs of its target: arch/*/Sampler.S, and a signal.
+// What the sampler needs of its target, most of it from arch/*/Sampler.S.
 #ifndef FPCHAIN_RUNTIME_PROFILE_TARGET_H
 #define FPCHAIN_RUNTIME_PROFILE_TARGET_H
 
@@ -17,16 +17,19 @@ void *fpchain_signal_return();
 extern const int fpchain_quiet_timers_since;
 }
 
+// qemu-user 7.2 enters a signal handler on x86 with a misaligned stack.
+#if __has_cpp_attribute(gnu::force_align_arg_pointer)
+#define FPCHAIN_REALIGN_STACK [[gnu::force_align_arg_pointer]]
+#else
+#define FPCHAIN_REALIGN_STACK
+#endif
+
 namespace fpchain::profile {
 
 using namespace base;
 
-/// The sampler's signal is the first of those that libc keeps for itself. A
-/// program cannot handle, block or wait for it through libc, and every language
-/// runtime already lets it through. glibc uses it to cancel threads, and
-/// ignores one that it did not send.
-constexpr int SampleSignal = 32;
-constexpr unsigned long SampleSignalBit = 1UL << (SampleSignal - 1);
+/// A smaller signal stack may have no room for a sample during a handler.
+constexpr size_t RoomySignalStackBytes = 32 << 10;
 
 } // namespace fpchain::profile
 

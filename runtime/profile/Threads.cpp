@@ -1,9 +1,8 @@
 #include "Threads.h"
 
+#include "Clocks.h"
 #include "Writer.h"
-
-#include <linux/perf_event.h>
-#include <sys/resource.h>
+#include "formats/Bytes.h"
 
 namespace fpchain::profile {
 namespace {
@@ -20,15 +19,16 @@ constexpr size_t UsableSignalStackBytes = 5 << 10;
 
 // Entries are added and removed under the lock. A handler looks only for its
 // own, which stays until the thread is gone.
-Locked::Lock TableLock;
-std::atomic<int> Tids[MaxThreads]; // 0 for a free entry
-Thread *Entries[MaxThreads];
+struct Entry {
+  std::atomic<int> Tid; // 0 if it is free
+  Thread *Record;
+};
+constexpr int BlockEntries = 256;
+Entry *Blocks[MaxThreads / BlockEntries];
 std::atomic<int> Allocated, Known;
 
-template <class Visitor> void forEachThread(Visitor Visit) {
-  for (int I = 0; I != Allocated; ++I)
-    if (Tids[I])
-      Visit(*Entries[I]);
+Entry &entry(unsigned Index) {
+  return Blocks[Index / BlockEntries][Index % BlockEntries];
 }
 
 char *signalStackOf(Thread *T) {
@@ -38,100 +38,45 @@ char *signalStackOf(Thread *T) {
 /// Returns the index of a free entry, or -1.
 int freeEntry() {
   for (int I = 0; I != Allocated; ++I)
-    if (!Tids[I])
+    if (!entry(I).Tid)
       return I;
   constexpr size_t StackBytes = GuardBytes + SignalStackBytes + WorkStackBytes;
-  char *Memory = Allocated == MaxThreads
-                     ? nullptr
-                     : mapMemory(StackBytes + sizeof(Thread));
+  if (Allocated == MaxThreads)
+    return -1;
+  Entry *&Block = Blocks[Allocated / BlockEntries];
+  if (!Block)
+    Block = reinterpret_cast<Entry *>(mapMemory(BlockEntries * sizeof(Entry)));
+  char *Memory = Block ? mapMemory(StackBytes + sizeof(Thread)) : nullptr;
   if (!Memory)
     return -1;
   sys(SYS_mprotect, Memory, GuardBytes, PROT_NONE);
-  Entries[Allocated] = reinterpret_cast<Thread *>(Memory + StackBytes);
+  entry(Allocated).Record = reinterpret_cast<Thread *>(Memory + StackBytes);
   return Allocated++;
-}
-
-/// The writer needs a few for the files that it reads.
-bool leavesSpareDescriptors(int Fd) {
-  uint64_t Limits[2];
-  return sys(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, Limits) ||
-         uint64_t(Fd) + 8 < Limits[0];
-}
-
-/// Returns a file descriptor or a negated errno value.
-int createEvent(int Tid) {
-  perf_event_attr Attr;
-  __builtin_memset_inline(&Attr, 0, sizeof Attr);
-  Attr.size = PERF_ATTR_SIZE_VER0;
-  Attr.type = PERF_TYPE_SOFTWARE;
-  Attr.config = PERF_COUNT_SW_CPU_CLOCK;
-  Attr.sample_period = Shared.Period;
-  Attr.exclude_kernel = Attr.exclude_hv = true;
-  int Fd = sys(SYS_perf_event_open, &Attr, Tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  if (Fd < 0)
-    return Fd;
-  f_owner_ex Owner = {F_OWNER_TID, Tid};
-  long Error = leavesSpareDescriptors(Fd)
-                   ? sys(SYS_fcntl, Fd, F_SETOWN_EX, &Owner)
-                   : -EMFILE;
-  if (!Error)
-    Error = sys(SYS_fcntl, Fd, F_SETSIG, SampleSignal);
-  if (!Error)
-    Error = sys(SYS_fcntl, Fd, F_SETFL, O_ASYNC);
-  if (Error)
-    sys(SYS_close, Fd);
-  return Error ? int(Error) : Fd;
-}
-
-void closeEvent(Thread &T) {
-  if (T.Event >= 0)
-    sys(SYS_close, T.Event);
-  T.Event = -1;
-  T.HasEvent = T.TriedEvent = T.Muted = false;
-}
-
-void switchEvent(Thread &T, bool On) {
-  if (T.Event >= 0)
-    sys(SYS_ioctl, T.Event,
-        On ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
-}
-
-/// No tick will pay the thread's debt now, so its last stack gets it.
-void settle(Thread &T) {
-  if (T.Busy.exchange(true))
-    return;
-  T.enqueue(T.Time.settle(), 0);
-  T.Busy = false;
 }
 
 Thread *addThread(int Index, int Tid) {
   if (Index < 0)
     return nullptr;
-  Thread &T = *Entries[Index];
+  Thread &T = *entry(Index).Record;
   T.Tid = Tid;
-  T.Time.open(Tid);
-  T.Event = -1;
-  T.HasEvent = T.TriedEvent = T.Muted = false;
-  T.Signals = T.SignalsSeen = 0;
   T.Unnamed = true;
   T.Busy = false;
-  T.SilentSince = T.Depth = 0;
-  Tids[Index] = Tid;
+  T.Depth = 0;
+  openClocks(T);
+  entry(Index).Tid = Tid;
   ++Known;
-  if (Shared.Sampling)
-    T.Time.switchTimer(true);
+  updateTimer(T);
   return &T;
 }
 
-bool blocksSampleSignal(int Tid) {
-  Lines Status(TaskFile(Tid, "status").str());
-  while (const char *Line = Status.next())
-    if (consume(Line, "SigBlk:"))
-      return consumeNumber(Line, 16) & SampleSignalBit;
-  return false;
-}
-
 } // namespace
+
+Locked::Lock TableLock;
+
+int countEntries() { return Allocated; }
+Thread *threadAt(int Index) {
+  return entry(Index).Tid ? entry(Index).Record : nullptr;
+}
 
 bool Thread::hasRoomBelow(const void *Address) {
   return Address > signalStackOf(this) + WorkStackBytes && Address < this;
@@ -153,8 +98,8 @@ bool Thread::coverSignalStack(stack_t &Setting) {
 
 Thread *findThread(int Tid) {
   for (int I = 0, End = Allocated; I != End; ++I)
-    if (Tids[I].load(std::memory_order_acquire) == Tid)
-      return Entries[I];
+    if (entry(I).Tid.load(std::memory_order_acquire) == Tid)
+      return entry(I).Record;
   return nullptr;
 }
 
@@ -167,10 +112,13 @@ void enterThread() {
     Thread *T = findThread(Tid);
     // The child of a fork is already using one of the signal stacks.
     for (int I = 0; !T && I != Allocated; ++I)
-      if (Entries[I]->isOwnSignalStack(Setting))
+      if (entry(I).Record->isOwnSignalStack(Setting))
         T = addThread(I, Tid);
     if (!T)
       T = addThread(freeEntry(), Tid);
+    // A handler on a small stack may have forked.
+    if (T && isOnSmallStack(Setting))
+      markHeld(*T, formats::addressOf(&Setting), /*DeferredSignal=*/0);
     if (T && T->coverSignalStack(Setting))
       sys(SYS_sigaltstack, &Setting, 0);
   }
@@ -180,6 +128,11 @@ void enterThread() {
 
 int swapSignalStack(const stack_t *New, stack_t *Old) {
   Thread *T = findThread(threadId());
+  // A handler on a small stack has to find the thread's clocks.
+  if (!T && New && Shared.Sampling && Shared.Pid == processId()) {
+    enterThread();
+    T = findThread(threadId());
+  }
   if (!T)
     return int(-sys(SYS_sigaltstack, New, Old));
   SignalsBlocked Blocked;
@@ -198,110 +151,37 @@ void forgetThreads() {
   TableLock = 0;
   Known = 0;
   for (int I = 0; I != Allocated; ++I)
-    Tids[I] = 0;
+    entry(I).Tid = 0;
 }
 
 int discoverThreads() {
-  return forEachNumber("/proc/self/task", [](int Tid) {
+  bool Foreign = isProcForeign();
+  Numbers Tasks("/proc/self/task");
+  int Count = 0;
+  for (int Listed; (Listed = Tasks.next()) >= 0; ++Count) {
+    int Tid = Foreign ? innerThreadId(Listed) : Listed;
     if (Tid == writerThreadId() || findThread(Tid))
-      return;
+      continue;
     Locked Guard(TableLock);
-    // The /proc of another pid namespace has other numbers.
     if (!findThread(Tid) && threadExists(Shared.Pid, Tid))
       addThread(freeEntry(), Tid);
-  });
+  }
+  return Count;
 }
 
 int countKnownThreads() { return Known; }
 
 void removeExitedThreads() {
   for (int I = 0; I != Allocated; ++I) {
-    if (!Tids[I])
+    if (!entry(I).Tid)
       continue;
-    Thread &T = *Entries[I];
+    Thread &T = *entry(I).Record;
     if (threadExists(Shared.Pid, T.Tid))
       continue;
-    closeEvent(T);
-    T.Time.close();
-    settle(T);
-    Tids[I] = 0;
+    closeClocks(T);
+    entry(I).Tid = 0;
     --Known;
   }
-}
-
-void openEvents() {
-  forEachThread([](Thread &T) {
-    if (T.TriedEvent || !Shared.UseEvents)
-      return;
-    T.TriedEvent = true;
-    int Fd = createEvent(T.Tid);
-    if (Fd < 0) {
-      if (Fd != -ESRCH && Fd != -EMFILE && Fd != -ENFILE && Fd != -ENOMEM)
-        Shared.UseEvents = false;
-      return;
-    }
-    T.Event = Fd;
-    T.HasEvent = true;
-    if (!Shared.QuietTimers)
-      T.Time.switchTimer(false);
-  });
-}
-
-void closeEvents() { forEachThread(closeEvent); }
-
-void startClocks() {
-  Locked Guard(TableLock);
-  Shared.Sampling = true;
-  forEachThread([](Thread &T) {
-    T.Time.skipToNow();
-    switchEvent(T, !T.Muted);
-    T.Time.switchTimer(!T.HasEvent || Shared.QuietTimers);
-  });
-}
-
-void stopClocks() {
-  Locked Guard(TableLock);
-  Shared.Sampling = false;
-  forEachThread([](Thread &T) {
-    switchEvent(T, false);
-    T.Time.switchTimer(false);
-    settle(T);
-  });
-}
-
-bool muteBlockedThreads() {
-  forEachThread([](Thread &T) {
-    if (T.Event < 0)
-      return;
-    uint32_t Signals = T.Signals;
-    bool Silent = Signals == T.SignalsSeen;
-    T.SignalsSeen = Signals;
-    // A thread that was preempted in the handler has the signal blocked too, so
-    // only one that runs on in silence counts.
-    if (Silent) {
-      Nanoseconds Now = readClock(threadClock(T.Tid));
-      if (!T.SilentSince)
-        T.SilentSince = Now;
-      if (Now < T.SilentSince + 8 * Shared.Period)
-        return;
-      T.SilentSince = Now;
-    } else {
-      T.SilentSince = 0;
-    }
-    bool Mute = Silent && blocksSampleSignal(T.Tid);
-    if (Mute || T.Muted)
-      T.Time.skipToNow();
-    if (Mute != T.Muted)
-      switchEvent(T, !Mute);
-    T.Muted = Mute;
-  });
-  bool Any = false;
-  forEachThread([&](Thread &T) { Any |= T.Muted; });
-  return Any;
-}
-
-void skipLostTime() {
-  forEachThread([](Thread &T) { T.Time.skipToNow(); });
 }
 
 void forgetThreadNames() {

@@ -22,6 +22,17 @@ struct Thread {
   uint32_t SignalsSeen;
   Nanoseconds SilentSince; // on its CPU clock, or 0
 
+  /// While a handler of the program's runs on a small stack; see Clocks.h.
+  /// Under TableLock.
+  struct {
+    uintptr_t Frame;    // of the outermost handler, or 0
+    int DeferredSignal; // blocked for as long as that runs, or 0
+    Nanoseconds Since;  // on the timer's clock
+    bool Recent;        // since the writer last looked
+  } Hold;
+  /// Each side sets its own before it reads the other's.
+  std::atomic<bool> RefusesEvent, MayHaveEvent;
+
   // From the writer to the handler, and back.
   std::atomic<bool> HasEvent;
   std::atomic<bool> Unnamed; // in the current file
@@ -31,7 +42,8 @@ struct Thread {
   std::atomic<bool> Busy;
   char Name[ThreadNameBytes];
   size_t Depth;
-  uint16_t Verdict; // perfdata::SampleMisc
+  uintptr_t OutsideObjects; // as in Sample
+  uint16_t Verdict;         // perfdata::SampleMisc
   void *Pcs[MaxDepth];
   uint8_t Kinds[MaxDepth];
 
@@ -49,6 +61,18 @@ struct Thread {
   /// Queues the stack that was captured last.
   void enqueue(Nanoseconds Weight, uint16_t Misc);
 };
+
+extern Locked::Lock TableLock;
+
+int countEntries();
+/// Null for a free entry.
+Thread *threadAt(int Index);
+
+template <class Visitor> void forEachThread(Visitor Visit) {
+  for (int I = 0; I != countEntries(); ++I)
+    if (Thread *T = threadAt(I))
+      Visit(*T);
+}
 
 /// Async-signal-safe.
 Thread *findThread(int Tid);
@@ -69,15 +93,6 @@ void forgetThreads();
 int discoverThreads();
 int countKnownThreads();
 void removeExitedThreads();
-void openEvents();
-void closeEvents();
-void startClocks();
-void stopClocks();
-/// The signals of a thread that has blocked them would queue up until the
-/// kernel sends a fatal SIGIO in their place. Returns whether any is muted.
-bool muteBlockedThreads();
-/// After signals were lost, keeps the gap from being taken for kernel time.
-void skipLostTime();
 void forgetThreadNames();
 
 } // namespace fpchain::profile

@@ -74,15 +74,25 @@ void postWarning(const char *Action, const char *Name, int Error) {
   Posted = true;
 }
 
-void printPostedWarning() {
-  if (!Posted.load(std::memory_order_relaxed) || !Posted.exchange(false) ||
-      identifyStandardError() != StandardError)
-    return;
-  // A pipe that is full would block, and one with no reader raise SIGPIPE.
+void printWarning(const char *Text, size_t Bytes) {
   pollfd Poll = {2, POLLOUT, 0};
   KernelTime NoWait = {0, 0};
-  if (sys(SYS_ppoll, &Poll, 1, &NoWait) == 1 && Poll.revents == POLLOUT)
-    sys(SYS_write, 2, Message.str(), Message.size());
+  if (sys(SYS_ppoll, &Poll, 1, &NoWait) != 1 || Poll.revents != POLLOUT)
+    return;
+  // Blocked, SIGTTOU is not raised, and the other two can be taken back.
+  SignalsBlocked Blocked;
+  SignalSet Before = {};
+  sys(SYS_rt_sigpending, &Before, sizeof Before);
+  long Result = sys(SYS_write, 2, Text, Bytes);
+  int Raised = Result == -EFBIG ? SIGXFSZ : Result == -EPIPE ? SIGPIPE : 0;
+  if (Raised && !Before.has(Raised))
+    takePendingSignal(Raised);
+}
+
+void printPostedWarning() {
+  if (Posted.load(std::memory_order_relaxed) && Posted.exchange(false) &&
+      identifyStandardError() == StandardError)
+    printWarning(Message.str(), Message.size());
 }
 
 bool hasPostedWarning() { return Posted; }

@@ -26,6 +26,7 @@ enum class Command : uint32_t {
 struct Destination {
   Path Name;
   OpenMode Mode;
+  Spared Spare;
   /// Most children exec or exit at once, and should leave no file behind.
   bool OnFirstSample;
   /// Whether there is no caller to tell of a failure to open it.

@@ -19,6 +19,7 @@ extern "C" {
                                    void *(*)(void *), void *) noexcept;
 [[gnu::weak]] int __sigaction(int, const struct sigaction *,
                               struct sigaction *) noexcept;
+sighandler_t bsd_signal(int, sighandler_t) noexcept;
 }
 
 using namespace fpchain::profile;
@@ -28,7 +29,7 @@ namespace {
 // A weak reference takes nothing out of an archive, but these do.
 [[gnu::used, gnu::retain]] const struct {
   decltype(&thrd_create) ForPthreadCreate = thrd_create;
-  decltype(&signal) ForSigaction = signal;
+  decltype(&bsd_signal) ForSigaction = bsd_signal;
   decltype(&fpchain_profile_stop) ForSampler = fpchain_profile_stop;
 } LinkerAnchors;
 
@@ -56,25 +57,37 @@ auto *nextSigaction() {
   return Cache.get("sigaction", __sigaction);
 }
 
+auto *nextSignal() {
+  static Next<decltype(bsd_signal)> Cache;
+  return Cache.get("signal", bsd_signal);
+}
+
 auto *nextExit() {
   static Next<void(int)> Cache;
   return Cache.get("_exit", nullptr);
 }
 
 std::atomic<const Sampler *> Elected;
+/// The same, if it has the entries of version 2.
+std::atomic<const Sampler *> Extended;
+std::atomic<bool> HasSmallSignalStack;
 
 [[gnu::constructor(101)]] void startSampler() {
   if (Elected)
     return;
   int Saved = errno;
-  // dlsym is not safe in a signal handler, and these two have to be.
+  // dlsym is not safe in a signal handler, and these three have to be.
   nextSigaction();
+  nextSignal();
   nextExit();
   nextPthreadCreate();
-  if (const Sampler *Found = findOwner().Entry) {
-    Found->StartOnce();
-    Elected = Found;
+  if (Owner Found = findOwner(); Found.Entry) {
+    Found.Entry->StartOnce();
+    Elected = Found.Entry;
+    Extended = Found.Version >= 2 ? Found.Entry : nullptr;
   }
+  if (Extended && HasSmallSignalStack)
+    Extended.load()->ShieldSmallStacks();
   errno = Saved;
 }
 
@@ -93,35 +106,14 @@ void *launchThread(void *Pointer) {
   [[clang::musttail]] return Function(Argument);
 }
 
-/// A sample during a handler on the program's signal stack puts a second frame
-/// of the kernel's there. Once the program has set up a stack that may be too
-/// small for that, such handlers run with the sampler's signal blocked.
-constexpr size_t RoomySignalStackBytes = 32 << 10;
-std::atomic<bool> ShieldHandlers;
-
-unsigned long &firstWord(sigset_t &Set) {
-  return *reinterpret_cast<unsigned long *>(&Set);
-}
-
-void shieldInstalledHandlers() {
-  for (int Signal = 1; Signal < NSIG; ++Signal) {
-    SignalAction Action;
-    if (Signal == SampleSignal ||
-        syscall(SYS_rt_sigaction, Signal, nullptr, &Action,
-                sizeof Action.Mask) ||
-        !(Action.Flags & SA_ONSTACK))
-      continue;
-    Action.Mask.Words[0] |= SampleSignalBit;
-    syscall(SYS_rt_sigaction, Signal, &Action, nullptr, sizeof Action.Mask);
-  }
-}
-
-/// For the calls that refuse a process with several threads.
-int callAsOnlyThread(long Number, long First, long Second) {
+/// For the calls that may fail because of the sampler's thread or memory.
+int retryAlone(long Number, long First, long Second) {
   int Saved = errno;
   long Result = syscall(Number, First, Second);
   const Sampler *S = Elected;
-  if (Result == 0 || !S || (errno != EINVAL && errno != EUSERS))
+  bool MayHelp = Number == SYS_mlockall ? errno == ENOMEM
+                                        : errno == EINVAL || errno == EUSERS;
+  if (Result == 0 || !S || !MayHelp)
     return int(Result);
   Result = S->CallAlone(Number, First, Second);
   errno = Result ? int(-Result) : Saved;
@@ -154,8 +146,11 @@ STAND_IN int pthread_create(pthread_t *Handle, const pthread_attr_t *Attributes,
 
 STAND_IN int sigaltstack(const stack_t *New, stack_t *Old) noexcept {
   if (New && !(New->ss_flags & SS_DISABLE) &&
-      New->ss_size < RoomySignalStackBytes && !ShieldHandlers.exchange(true))
-    shieldInstalledHandlers();
+      New->ss_size < RoomySignalStackBytes) {
+    HasSmallSignalStack = true;
+    if (const Sampler *S = Extended)
+      S->ShieldSmallStacks();
+  }
   const Sampler *S = Elected;
   if (!S)
     return int(syscall(SYS_sigaltstack, New, Old));
@@ -167,18 +162,29 @@ STAND_IN int sigaltstack(const stack_t *New, stack_t *Old) noexcept {
 
 STAND_IN int sigaction(int Signal, const struct sigaction *New,
                        struct sigaction *Old) noexcept {
-  if (!ShieldHandlers)
-    return nextSigaction()(Signal, New, Old);
-  struct sigaction Shielded;
-  if (New && (New->sa_flags & SA_ONSTACK)) {
-    Shielded = *New;
-    firstWord(Shielded.sa_mask) |= SampleSignalBit;
-    New = &Shielded;
+  const Sampler *S = Extended;
+  struct sigaction Wrapped;
+  if (S && New) {
+    Wrapped = *New;
+    S->WrapAction(Signal, &Wrapped);
+    New = &Wrapped;
   }
   int Result = nextSigaction()(Signal, New, Old);
-  if (!Result && Old && (Old->sa_flags & SA_ONSTACK))
-    firstWord(Old->sa_mask) &= ~SampleSignalBit;
+  if (S && !Result && Old)
+    S->UnwrapAction(Old);
   return Result;
+}
+
+STAND_IN sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
+  const Sampler *S = Extended;
+  if (!S || Handler == SIG_ERR)
+    return nextSignal()(Signal, Handler);
+  struct sigaction Action = {};
+  Action.sa_handler = Handler;
+  S->WrapAction(Signal, &Action);
+  Action.sa_handler = nextSignal()(Signal, Action.sa_handler);
+  S->UnwrapAction(&Action);
+  return Action.sa_handler;
 }
 
 // The usual end of a forked child, which would lose its last samples.
@@ -192,9 +198,43 @@ STAND_IN void _exit(int Status) {
 }
 
 STAND_IN int unshare(int Flags) noexcept {
-  return callAsOnlyThread(SYS_unshare, Flags, 0);
+  return retryAlone(SYS_unshare, Flags, 0);
 }
 
 STAND_IN int setns(int Fd, int Type) noexcept {
-  return callAsOnlyThread(SYS_setns, Fd, Type);
+  return retryAlone(SYS_setns, Fd, Type);
 }
+
+STAND_IN int mlockall(int Flags) noexcept {
+  return retryAlone(SYS_mlockall, Flags, 0);
+}
+
+// On 32-bit targets, the libcs do not agree on the type of a limit.
+#ifdef __LP64__
+static int changeLimit(int Pid, int Resource, const uint64_t *New,
+                       uint64_t *Old) {
+  constexpr int PendingSignals = 11; // RLIMIT_SIGPENDING
+  if (const Sampler *S = Extended;
+      S && New && Resource == PendingSignals && (!Pid || Pid == getpid()))
+    S->LimitSignals(*New);
+  return int(syscall(SYS_prlimit64, Pid, Resource, New, Old));
+}
+
+STAND_IN int setrlimit(int Resource, const uint64_t *New) noexcept {
+  return changeLimit(0, Resource, New, nullptr);
+}
+
+STAND_IN int setrlimit64(int Resource, const uint64_t *New) noexcept {
+  return changeLimit(0, Resource, New, nullptr);
+}
+
+STAND_IN int prlimit(int Pid, int Resource, const uint64_t *New,
+                     uint64_t *Old) noexcept {
+  return changeLimit(Pid, Resource, New, Old);
+}
+
+STAND_IN int prlimit64(int Pid, int Resource, const uint64_t *New,
+                       uint64_t *Old) noexcept {
+  return changeLimit(Pid, Resource, New, Old);
+}
+#endif

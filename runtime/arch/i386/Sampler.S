@@ -34,7 +34,22 @@ FUNCTION fpchain_call_on_stack
   ret
 END fpchain_call_on_stack
 
+// The kernel has a trampoline, but qemu-user 7.2 returns to 8 bytes before its
+// own. Unwinders know this one as they do x86-64's.
+  .section .text.fpchain_signal_return,"ax",%progbits
+  nop
+  .type __restore_rt,%function
+__restore_rt:
+  mov $__NR_rt_sigreturn, %eax
+  int $0x80
+  .size __restore_rt, . - __restore_rt
+
 FUNCTION fpchain_signal_return
-  xor %eax, %eax
+  call 1f
+1:
+  .cfi_adjust_cfa_offset 4
+  pop %eax
+  .cfi_adjust_cfa_offset -4
+  sub $(1b - __restore_rt), %eax
   ret
 END fpchain_signal_return

@@ -1,7 +1,6 @@
 #include "arch/Assembly.inc"
 
-// The sixth argument would travel in ebp. Only mmap2 has one, an offset that
-// means nothing for anonymous memory.
+// A sixth argument would travel in ebp, so there is none.
 FUNCTION fpchain_system_call
   SAVE %ebx
   SAVE %esi

@@ -12,6 +12,9 @@
 // REPORT: of event 'cpu-clock
 // REPORT: {{[678][0-9]\.[0-9]+}}% dynamic dynamic [.] heavy
 //
+// RUN: perf report -i fpchain-*.data --stdio --no-children -g none --time 90%%-100%% > report
+// RUN: grep light report && not grep heavy report
+//
 // RUN: perf script -i fpchain-*.data --show-mmap-events | FileCheck %s --check-prefix=MAP
 // MAP: PERF_RECORD_MMAP2 {{.*}} <0123456789abcdef0123456789abcdef01234567>]: r-xp {{.*}}/dynamic
 //

@@ -1,15 +1,19 @@
 // Generated code gets a mapping, so that perf looks its name up in the perf map.
+// A forked child, and its own child, have the names from before the fork.
 //
 // RUN: %{fresh}
 // RUN: %{profiled} %{x64} %s -o program
 // RUN: env FPCHAIN_OUTPUT=out.data ./program > pid
 // RUN: trap "rm -f /tmp/perf-$(cat pid).map" EXIT
 // RUN: %{expect} out.data 'near(ms("spin generated main"), 60)'
+// RUN: test $(fpchain report out.data.* --format=folded | grep -c ';main;generated;spin') -ge 1
+// RUN: fpchain report out.data.* --format=folded | not grep ';main;.unknown.;spin'
 #include "work.h"
 
 #include <fpchain.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 BUSY(spin)
@@ -24,5 +28,8 @@ int main(void) {
   memcpy(code, bytes, sizeof bytes);
   REQUIRE(fpchain_register_code(code, sizeof bytes, "generated") == 0);
   ((void (*)(void (*)(double), double))code)(spin, 60);
-  printf("%d\n", getpid());
+  dprintf(1, "%d\n", getpid());
+  for (int generation = 0; generation < 2 && fork() == 0; generation++)
+    ((void (*)(void (*)(double), double))code)(spin, 60);
+  wait(0);
 }

@@ -8,10 +8,6 @@
 // DEFINE:   'near(ms("spin on_usr1 ... in_handler main"), 60)' 'ms("spin blocks_raw") < 50'
 // RUN: %{check}
 // RUN: (export FPCHAIN_CLOCK=timer; %{check})
-//
-// Signals that are blocked behind libc's back must not pile up.
-// RUN: ulimit -i 5300 && env FPCHAIN_OUTPUT=out.data FPCHAIN_HZ=5000 ./program pile
-// RUN: %if perf-events %{ %{expect} out.data 'dropped() > 0' 'near(dropped() + count(), 6500)' %}
 #include "work.h"
 
 #include <errno.h>

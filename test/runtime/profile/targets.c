@@ -15,6 +15,12 @@
 // REDEFINE: %{flags} = %{i386}
 // REDEFINE: %{run} = %{run-i386}
 // RUN: %{check} && fpchain check program
+// REDEFINE: %{flags} = %{i386} -static
+// REDEFINE: %{run} = qemu-i386
+// RUN: %{check}
+// REDEFINE: %{flags} = %{x64} -static
+// REDEFINE: %{run} = qemu-x86_64
+// RUN: %{check}
 // REDEFINE: %{flags} = %{a64} -mbranch-protection=standard
 // REDEFINE: %{run} = %{run-a64}
 // RUN: %{check}

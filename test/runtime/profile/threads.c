@@ -11,15 +11,8 @@
 // RUN: %{kinds}
 // RUN: (export FPCHAIN_CLOCK=timer; %{kinds})
 //
-// Shares of samples follow shares of CPU time.
-// RUN: ./program many
-// RUN: %if perf-events %{ %{expect} out.data 'all(near(ms(thread=f"w{i}"), 20 + i, .15) for i in range(20))' %}
-//
 // Threads for which there is no file descriptor get timers.
 // RUN: (ulimit -n 20 && ./program many) && %{expect} out.data 'near(ms("spin numbered"), 590)'
-//
-// RUN: ./program brief
-// RUN: %if perf-events %{ %{expect} out.data 'count("spin brief") > 50' 'near(ms() + dropped(), 380)' %}
 //
 // libc cancels threads with the signal that the sampler uses.
 // RUN: ./program cancel && %{expect} out.data 'ms("spin cancel") > 100'

@@ -6,7 +6,7 @@ import subprocess
 KERNEL, USER = 2**64 - 128, 2**64 - 512
 IP, TID, TIME, CALLCHAIN, PERIOD = 1, 2, 4, 0x20, 0x100
 FREQ, SAMPLE_ID_ALL = 1 << 10, 1 << 18
-# The sampler's marks, from runtime/profile/PerfData.h.
+# The sampler's marks, from runtime/formats/PerfData.h.
 IN_KERNEL, BROKEN, CUT, WHOLE = 1 << 8, 1 << 9, 1 << 10, 1 << 11
 
 
