@@ -31,6 +31,10 @@
 // RUN: %{profiled} %s -static -o static
 // RUN: fpchain record -o out -- ./static 0 < /dev/null && %{expect} out 'near(ms("spin main"), 60)'
 //
+// The loader would split this prefix.
+// RUN: mkdir -p a:b/{bin,lib} && cp %{build}/bin/fpchain a:b/bin && cp -a %{build}/lib/libfpchain*.so* a:b/lib
+// RUN: not ./a:b/bin/fpchain record -- ./program 0 2>&1 | grep "because of the ':' in that path"
+//
 // RUN: head -c 100 program > cut && chmod +x cut
 // RUN: not fpchain record -- ./cut 2>&1 | grep 'cannot profile ./cut: '
 // RUN: fpchain record -- no-such-program 2> log || test $? = 127

@@ -24,7 +24,10 @@
 #ifdef LIBRARY
 volatile int seen;
 
-#define TEST seen = seen == __COUNTER__ ? depth : seen + 1; if (seen < 0) abort();
+#define TEST                                                                   \
+  seen = seen == __COUNTER__ ? depth : seen + 1;                               \
+  if (seen < 0)                                                                \
+    abort();
 #define TEST_4 TEST TEST TEST TEST
 #define TEST_16 TEST_4 TEST_4 TEST_4 TEST_4
 

@@ -1,1 +1,1 @@
-target_sources(fpchain PRIVATE Launch.cpp Program.cpp)
+target_sources(fpchain PRIVATE Launch.cpp Outcome.cpp Program.cpp)

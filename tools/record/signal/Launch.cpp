@@ -1,22 +1,12 @@
 #include "Launch.h"
 
 #include "Command.h"
+#include "Outcome.h"
 #include "Program.h"
-#include "base/FileName.h"
-#include "formats/PerfData.h"
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
-#include "llvm/Support/raw_ostream.h"
 #include <csignal>
-#include <fcntl.h>
-#include <fstream>
-#include <linux/perf_event.h>
-#include <set>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,114 +14,6 @@
 using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::record;
-
-namespace {
-
-struct Summary {
-  perfdata::Stamp Stamp;
-  uint64_t Samples = 0, Dropped = 0;
-};
-
-} // namespace
-
-template <class T> static bool readAt(std::ifstream &In, uint64_t At, T &Out) {
-  return bool(In.seekg(At).read(reinterpret_cast<char *>(&Out), sizeof Out));
-}
-
-/// Nothing unless the sampler wrote the file.
-static std::optional<Summary> summarize(const std::string &Path, bool Count) {
-  if (!sys::fs::is_regular_file(Path))
-    return std::nullopt;
-  std::ifstream In(Path, std::ios::binary);
-  perfdata::FileHeader File;
-  Summary S;
-  if (!readAt(In, 0, File) ||
-      !readAt(In, File.Data.Offset - sizeof S.Stamp, S.Stamp) ||
-      memcmp(S.Stamp.Magic, perfdata::StampMagic, sizeof S.Stamp.Magic) != 0)
-    return std::nullopt;
-  struct {
-    perf_event_header Header;
-    uint64_t Lost;
-  } Record;
-  for (uint64_t At = 0; Count && At < File.Data.Size;
-       At += Record.Header.size) {
-    if (!In.read(reinterpret_cast<char *>(&Record), sizeof Record.Header) ||
-        Record.Header.size < sizeof Record.Header)
-      break;
-    size_t Rest = Record.Header.size - sizeof Record.Header;
-    if (Record.Header.type == PERF_RECORD_LOST_SAMPLES && Rest >= 8 &&
-        In.read(reinterpret_cast<char *>(&Record.Lost), 8)) {
-      S.Dropped += Record.Lost;
-      Rest -= 8;
-    }
-    S.Samples += Record.Header.type == PERF_RECORD_SAMPLE;
-    In.ignore(Rest);
-  }
-  return S;
-}
-
-/// Follows the sampler's rule for a name.
-static std::string expand(StringRef Pattern, uint64_t Pid, bool IsChild) {
-  std::string Name;
-  raw_string_ostream Stream(Name);
-  if (!base::expandFileName(Stream, Pattern.str().c_str(), int(Pid)) && IsChild)
-    Stream << '.' << Pid;
-  return Name;
-}
-
-static void printSummary(const std::string &Path, const Summary &S) {
-  errs() << "fpchain: wrote " << S.Samples << " samples to " << Path;
-  if (S.Dropped)
-    errs() << "; " << S.Dropped << " more were dropped";
-  errs() << '\n';
-}
-
-/// Names the files of the processes that began no earlier than the first.
-static void printChildren(StringRef Pattern, const Summary &First) {
-  std::string Folder =
-      sys::path::parent_path(expand(Pattern, First.Stamp.Pid, false)).str();
-  std::set<std::string> Files;
-  std::error_code Failed;
-  for (sys::fs::directory_iterator It(Folder.empty() ? "." : Folder, Failed),
-       End;
-       !Failed && It != End; It.increment(Failed)) {
-    StringRef Name = sys::path::filename(It->path());
-    if (none_of(Name, isDigit))
-      continue;
-    std::optional<Summary> S = summarize(It->path(), /*Count=*/false);
-    if (!S || S->Stamp.BootHash != First.Stamp.BootHash ||
-        S->Stamp.StartTicks < First.Stamp.StartTicks ||
-        S->Stamp.Pid == First.Stamp.Pid)
-      continue;
-    std::string Expected = expand(Pattern, S->Stamp.Pid, true);
-    if (sys::path::filename(Expected) == Name)
-      Files.insert(Expected);
-  }
-  constexpr size_t MaxListed = 8;
-  if (Files.size() > MaxListed) {
-    errs() << "fpchain: " << Files.size()
-           << " child processes wrote files of their own, such as "
-           << *Files.begin() << '\n';
-    return;
-  }
-  for (const std::string &Path : Files)
-    if (std::optional<Summary> S = summarize(Path, /*Count=*/true))
-      printSummary(Path, *S);
-}
-
-static void printOutcome(StringRef Pattern, pid_t Pid, StringRef Program) {
-  // The first name may have been in use by another run.
-  for (bool AddPid : {false, true}) {
-    std::string Path = expand(Pattern, Pid, AddPid);
-    std::optional<Summary> S = summarize(Path, /*Count=*/true);
-    if (S && S->Stamp.Pid == uint64_t(Pid)) {
-      printSummary(Path, *S);
-      return printChildren(Pattern, *S);
-    }
-  }
-  errs() << "fpchain: warning: " << Program << " left no profile in "
-         << expand(Pattern, Pid, false) << '\n';
-}
 
 static void prepend(const char *Variable, const Twine &Value) {
   const char *Old = getenv(Variable);

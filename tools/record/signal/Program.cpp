@@ -1,21 +1,20 @@
 #include "Program.h"
 
 #include "Command.h"
+#include "TargetTable.h"
+#include "support/ElfFile.h"
 
-#include "llvm/BinaryFormat/ELF.h"
-#include "llvm/Object/ELF.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/DataExtractor.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
+using namespace fpchain;
 using namespace fpchain::record;
 
 namespace {
 
 struct Facts {
-  uint16_t Machine = 0;
   StringRef Interpreter;
   bool IsLoader = false; // ld.so itself, which reads LD_PRELOAD too
   bool HasSampler = false;
@@ -26,70 +25,62 @@ struct Facts {
 
 static Error refuse(const Twine &Why) { return createStringError(Why); }
 
-template <class ELFT> static Expected<Facts> readFacts(StringRef Bytes) {
-  auto File = object::ELFFile<ELFT>::create(Bytes);
-  if (!File)
-    return File.takeError();
-  auto Segments = File->program_headers();
-  if (!Segments)
-    return Segments.takeError();
+static Facts readFacts(const ElfFile &File) {
   Facts F;
-  F.Machine = File->getHeader().e_machine;
-  for (const auto &Segment : *Segments) {
-    StringRef Contents = Bytes.substr(Segment.p_offset, Segment.p_filesz);
-    if (Segment.p_type == ELF::PT_INTERP)
+  StringRef Dynamic, Strings;
+  for (const ElfFile::Segment &Segment : File.segments()) {
+    StringRef Contents = File.bytes().substr(Segment.Offset, Segment.FileBytes);
+    if (Segment.Type == ELF::PT_INTERP)
       F.Interpreter = Contents.split('\0').first;
-    if (Segment.p_type == ELF::PT_NOTE)
+    if (Segment.Type == ELF::PT_NOTE)
       F.HasSampler |= Contents.contains("fpchain-sampler");
+    if (Segment.Type == ELF::PT_DYNAMIC)
+      Dynamic = Contents;
   }
 
-  auto Entries = expectedToOptional(File->dynamicEntries());
-  if (!Entries)
-    return F;
-  StringRef Strings;
-  for (const auto &Entry : *Entries)
-    if (Entry.getTag() == ELF::DT_STRTAB)
-      if (auto At = expectedToOptional(File->toMappedAddr(Entry.getPtr())))
-        Strings = Bytes.substr(*At - Bytes.bytes_begin());
-  for (const auto &Entry : *Entries) {
-    StringRef Name = Strings.substr(Entry.getVal());
-    F.IsLoader |= Entry.getTag() == ELF::DT_SONAME && Name.starts_with("ld-");
+  DataExtractor Words(Dynamic, /*IsLittleEndian=*/true,
+                      File.object().getBytesInAddress());
+  SmallVector<std::pair<uint64_t, uint64_t>> Entries;
+  for (uint64_t At = 0; uint64_t Tag = Words.getAddress(&At);) {
+    Entries.emplace_back(Tag, Words.getAddress(&At));
+    if (Tag == ELF::DT_STRTAB)
+      Strings = File.bytesAt(Entries.back().second);
+  }
+  for (auto [Tag, Value] : Entries) {
+    StringRef Name = Strings.substr(Value);
+    F.IsLoader |= Tag == ELF::DT_SONAME && Name.starts_with("ld-");
     F.NeedsSharedAsan |=
-        Entry.getTag() == ELF::DT_NEEDED &&
+        Tag == ELF::DT_NEEDED &&
         (Name.starts_with("libasan.") || Name.starts_with("libclang_rt.asan"));
   }
   return F;
 }
 
-static Expected<Facts> readFacts(StringRef Bytes) {
-  auto [Class, Order] = object::getElfArchType(Bytes);
-  if (!Bytes.starts_with(ELF::ElfMagic) || Order != ELF::ELFDATA2LSB)
-    return refuse("it is neither a script nor a little-endian ELF program");
-  return Class == ELF::ELFCLASS64 ? readFacts<object::ELF64LE>(Bytes)
-                                  : readFacts<object::ELF32LE>(Bytes);
+/// What the loader would take for other than a part of the path, or nothing.
+static StringRef findLoaderSyntax(StringRef Path) {
+  for (StringRef Syntax : {":", "$ORIGIN", "$LIB", "$PLATFORM", "${"})
+    if (Path.contains(Syntax))
+      return Syntax;
+  // A path with a space goes into LD_LIBRARY_PATH.
+  return Path.contains(' ') && Path.contains(';') ? ";" : "";
 }
 
-static Expected<std::string> findLibrary(uint16_t Machine) {
-  constexpr std::pair<uint16_t, const char *> Folders[] = {
-      {ELF::EM_X86_64, "fpchain/x86_64"},
-      {ELF::EM_386, "fpchain/i386"},
-      {ELF::EM_AARCH64, "fpchain/aarch64"},
-      {ELF::EM_ARM, "fpchain/arm-apcs"}};
-  std::string Lib = fpchain::installPrefix() + "/lib/";
-  for (auto [Known, Folder] : Folders) {
-    if (Known != Machine)
-      continue;
-    // The host's runtime is not in a folder of its own.
-    for (std::string Path : {Lib + Folder + "/", Lib}) {
-      Path += "libfpchain-profile.so";
-      if (auto File = MemoryBuffer::getFile(Path))
-        if (auto F = expectedToOptional(readFacts((*File)->getBuffer())))
-          if (F->Machine == Machine)
-            return Path;
-    }
-  }
-  return refuse(Lib + " has no libfpchain-profile.so for its architecture (" +
-                ELF::convertEMachineToArchName(Machine) + ")");
+static Expected<std::string>
+findLibrary(const object::ELFObjectFileBase &File) {
+  const targets::Architecture *Arch = targets::findArchitecture(
+      File.getEMachine(), 8 * File.getBytesInAddress());
+  std::string Path =
+      installPrefix() + "/" +
+      (Arch ? targets::libraryFolder(targets::findVariant(*Arch)) : "") +
+      "/libfpchain-profile.so";
+  if (!Arch || access(Path.c_str(), R_OK))
+    return refuse(installPrefix() +
+                  "/lib/ has no libfpchain-profile.so for its architecture (" +
+                  ELF::convertEMachineToArchName(File.getEMachine()) + ")");
+  if (StringRef Syntax = findLoaderSyntax(Path); !Syntax.empty())
+    return refuse("the loader cannot preload " + Path + " because of the '" +
+                  Syntax + "' in that path; install fpchain elsewhere");
+  return Path;
 }
 
 static bool changesUser(StringRef Path) {
@@ -119,22 +110,26 @@ static Expected<Injection> plan(StringRef Path, unsigned ScriptDepth) {
     return Result;
   }
 
-  Expected<Facts> F = readFacts(Bytes);
-  if (!F)
-    return F.takeError();
+  if (!Bytes.starts_with(ELF::ElfMagic) ||
+      object::getElfArchType(Bytes).second != ELF::ELFDATA2LSB)
+    return refuse("it is neither a script nor a little-endian ELF program");
+  Expected<ElfFile> Elf = ElfFile::parse(**File);
+  if (!Elf)
+    return Elf.takeError();
+  Facts F = readFacts(*Elf);
   if (changesUser(Path))
     return refuse("it is set-user-id or set-group-id");
-  bool IsStatic = F->Interpreter.empty() && !F->IsLoader;
-  bool IsMusl = F->Interpreter.contains("ld-musl");
-  if ((IsStatic || IsMusl) && F->HasSampler)
+  bool IsStatic = F.Interpreter.empty() && !F.IsLoader;
+  bool IsMusl = F.Interpreter.contains("ld-musl");
+  if ((IsStatic || IsMusl) && F.HasSampler)
     return Injection();
   if (IsStatic || IsMusl)
     return refuse(Twine(IsStatic ? "it is linked statically" : "it uses musl") +
                   "; link it with fpchain-cc -p");
-  Expected<std::string> Library = findLibrary(F->Machine);
+  Expected<std::string> Library = findLibrary(Elf->object());
   if (!Library)
     return Library.takeError();
-  return Injection{*Library, F->NeedsSharedAsan};
+  return Injection{*Library, F.NeedsSharedAsan};
 }
 
 Expected<Injection> fpchain::record::planInjection(StringRef Path) {
