@@ -4,7 +4,7 @@ import type {Choices} from './address';
 import {type Change, changeOf} from './data/change';
 import {costOfMatches, type Figures, figuresByFunction, surroundingsOf} from './data/figures';
 import type {Measure, Profile} from './data/profile';
-import {fold} from './data/recursion';
+import {FoldedTree} from './data/recursion';
 import {type Matches, Search} from './data/search';
 import {type Cost, type Range, Selection} from './data/selection';
 import {type Box, Callees, Callers, FoldedCallees, type Tree} from './data/trees';
@@ -183,13 +183,15 @@ export class Model {
                                this.profile.nodes.deepest > DEEP_STACK;
   }
 
-  private readonly folding = remember(() => fold(this.profile.nodes, [0]));
+  private readonly foldAll = remember(() => new FoldedTree(this.profile.nodes, 0));
+  private readonly foldFrom = remember((func: number) => new FoldedTree(this.profile.nodes, func));
 
   private readonly grow =
       remember((of: Selection, func: number, upwards: boolean, folds: boolean): Tree => {
-        if (upwards) return new Callers(this.profile, of, func, folds ? this.folding() : null);
-        return folds ? new FoldedCallees(this.profile, of, func, this.folding()) :
-                       new Callees(this.profile, of, func);
+        if (upwards) return new Callers(this.profile, of, func, folds ? this.foldAll() : null);
+        if (!folds) return new Callees(this.profile, of, func);
+        return new FoldedCallees(
+            this.profile, of, func, func ? this.foldFrom(func) : this.foldAll());
       });
 
   get tree(): Tree {

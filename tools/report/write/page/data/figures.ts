@@ -9,14 +9,21 @@ export interface Figures {
 }
 
 export function figuresByFunction({nodes, functions}: Profile, selection: Selection): Figures[] {
-  const figures = functions.map(() => ({self: noCost(), total: noCost()}));
-  const {func, outermost, stacksBefore} = nodes;
-  for (let node = 1; node < nodes.count; ++node) {
-    if (outermost[node]) selection.addTotal(figures[func[node]].total, node);
-    if (stacksBefore[node] !== stacksBefore[node + 1])
-      selection.addSelf(figures[func[node]].self, node);
+  const {count, func, end, outermost, stacksBefore} = nodes;
+  const {weightBefore, samplesBefore} = selection;
+  // This loop meets millions of nodes, so it adds up in a flat array.
+  const sums = new Float64Array(4 * functions.length);
+  const add = (at: number, firstStack: number, endStack: number) => {
+    sums[at] += weightBefore[endStack] - weightBefore[firstStack];
+    sums[at + 1] += samplesBefore[endStack] - samplesBefore[firstStack];
+  };
+  for (let node = 1; node < count; ++node) {
+    const first = stacksBefore[node];
+    if (stacksBefore[node + 1] !== first) add(4 * func[node], first, first + 1);
+    if (outermost[node]) add(4 * func[node] + 2, first, stacksBefore[end[node]]);
   }
-  return figures;
+  const cost = (at: number) => ({weight: sums[at], samples: sums[at + 1]});
+  return functions.map((_, id) => ({self: cost(4 * id), total: cost(4 * id + 2)}));
 }
 
 /** The samples with any frame in a function for which `matches` has a 1. */

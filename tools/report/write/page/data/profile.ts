@@ -71,9 +71,9 @@ export interface Nodes {
 
 /** A row is the samples of one stack in one thread and one slice of time. */
 export interface Rows {
-  count: number;
+  /** Where the rows of each series begin and end. */
+  ofSeries: [number, number][];
   stack: Int32Array;
-  series: Int32Array;
   thread: Int32Array;
   slice: Int32Array;
   samples: Float64Array;
@@ -141,25 +141,25 @@ function readNodes(input: Numbers, header: Header, sites: Site[]): Nodes {
 }
 
 function readRows(input: Numbers, count: number): Rows {
-  const rows = {
-    count,
+  const rows: Rows = {
+    ofSeries: [],
     stack: new Int32Array(count),
-    series: new Int32Array(count),
     thread: new Int32Array(count),
     slice: new Int32Array(count),
     samples: new Float64Array(count),
     weight: new Float64Array(count),
   };
   for (let row = 0, stack = 0; row < count; ++stack) {
-    const series = input.next();
+    const span = rows.ofSeries[input.next()] ??= [row, row];
     for (let left = input.next(); left > 0; --left, ++row) {
       rows.stack[row] = stack;
-      rows.series[row] = series;
+
       rows.thread[row] = input.next();
       rows.slice[row] = input.next();
       rows.samples[row] = input.next();
       rows.weight[row] = input.next();
     }
+    span[1] = row;
   }
   return rows;
 }

@@ -1,5 +1,5 @@
 // The samples that pass the filters, and what they weigh at each node.
-import type {Nodes, Profile, Thread} from './profile';
+import type {Nodes, Profile, Rows, Thread} from './profile';
 
 export interface Cost {
   weight: number;
@@ -10,7 +10,7 @@ export function noCost(): Cost {
   return {weight: 0, samples: 0};
 }
 
-/** Slices of the timeline, from the first up to but not including the second. */
+/** Slices of the timeline, or rows: from the first up to but not including the second. */
 export type Range = [number, number];
 
 /** `filter` is empty, or one of `name:NAME`, `pid:N` and `tid:N`. */
@@ -21,8 +21,8 @@ export function passes(thread: Thread, filter: string): boolean {
 
 export class Selection {
   /** Sums over the stacks before each, so that a subtree costs a subtraction. */
-  private readonly weightBefore: Float64Array;
-  private readonly samplesBefore: Float64Array;
+  readonly weightBefore: Float64Array;
+  readonly samplesBefore: Float64Array;
   private readonly nodes: Nodes;
   readonly all: Cost;
   /** For the timeline, which shows time outside the range too. */
@@ -31,7 +31,7 @@ export class Selection {
   /** For the list of threads, which shows those outside the filter too. */
   readonly byThread: Float64Array;
 
-  constructor(profile: Profile, series: number[], threadFilter: string, [from, to]: Range) {
+  constructor(profile: Profile, series: number[], threadFilter: string, range: Range) {
     const {rows, threads, slices} = profile;
     const stacks = profile.counts.stacks;
     const weight = this.weightBefore = new Float64Array(stacks + 1);
@@ -41,24 +41,28 @@ export class Selection {
     this.bySliceInAnyThread = new Float64Array(slices);
     this.byThread = new Float64Array(threads.length);
 
-    const threadPasses = threads.map((thread) => passes(thread, threadFilter));
-    for (let row = 0; row < rows.count; ++row) {
-      if (!series.includes(rows.series[row])) continue;
-      const slice = rows.slice[row], inRange = slice >= from && slice < to;
-      this.bySliceInAnyThread[slice] += rows.weight[row];
-      if (inRange) this.byThread[rows.thread[row]] += rows.weight[row];
-      if (!threadPasses[rows.thread[row]]) continue;
-      this.bySlice[slice] += rows.weight[row];
-      if (inRange) {
-        weight[rows.stack[row] + 1] += rows.weight[row];
-        samples[rows.stack[row] + 1] += rows.samples[row];
-      }
-    }
+    const passing = Uint8Array.from(threads, (thread) => passes(thread, threadFilter) ? 1 : 0);
+    for (const id of series) this.addRows(rows, rows.ofSeries[id], passing, range);
     for (let stack = 0; stack < stacks; ++stack) {
       weight[stack + 1] += weight[stack];
       samples[stack + 1] += samples[stack];
     }
     this.all = {weight: weight[stacks], samples: samples[stacks]};
+  }
+
+  private addRows(rows: Rows, [first, end]: Range, passing: Uint8Array, [from, to]: Range): void {
+    const {stack, thread, slice, samples, weight} = rows;
+    const {weightBefore, samplesBefore, bySlice, bySliceInAnyThread, byThread} = this;
+    for (let row = first; row < end; ++row) {
+      const inRange = slice[row] >= from && slice[row] < to;
+      bySliceInAnyThread[slice[row]] += weight[row];
+      if (inRange) byThread[thread[row]] += weight[row];
+      if (!passing[thread[row]]) continue;
+      bySlice[slice[row]] += weight[row];
+      if (!inRange) continue;
+      weightBefore[stack[row] + 1] += weight[row];
+      samplesBefore[stack[row] + 1] += samples[row];
+    }
   }
 
   /** The weight of the stacks that end at the nodes from `first` to `last`. */

@@ -2,7 +2,7 @@
 // wanted, so a view costs what is wide enough to see. No walk recurses: stacks
 // are thousands of frames deep.
 import type {Nodes, Profile} from './profile';
-import {fold, type Folding} from './recursion';
+import {type FoldedTree, outermostNodes} from './recursion';
 import {type Cost, noCost, type Selection} from './selection';
 
 export interface Box extends Cost {
@@ -35,39 +35,25 @@ function newBox(func: number, parent: Box|null): Box {
   };
 }
 
-/** The frames of a function that no other frame of it is above; 0 is the root. */
-function outermostNodes(nodes: Nodes, func: number): number[] {
-  const found = [];
-  for (let node = 0; node < nodes.count;) {
-    if (nodes.func[node] === func) {
-      found.push(node);
-      node = nodes.end[node];
-    } else {
-      ++node;
-    }
-  }
-  return found;
-}
-
 export abstract class Tree {
   readonly root: Box;
   protected readonly nodes: Nodes;
-  private found = new Map<number, Box>();
+  /** By function, the last box that was made for it. */
+  private readonly latest: (Box|undefined)[];
 
   constructor(private readonly profile: Profile, func: number) {
     this.nodes = profile.nodes;
     this.root = newBox(func, null);
+    this.latest = profile.functions.map(() => undefined);
   }
 
   /** Heaviest first. */
   childrenOf(box: Box): Box[] {
     if (box.children) return box.children;
-    this.found = new Map();
+    box.children = [];
     this.findChildren(box);
-    const {functions} = this.profile;
-    box.children = [...this.found.values()].sort(
-        (a, b) =>
-            b.weight - a.weight || (functions[a.func].name < functions[b.func].name ? -1 : 1));
+
+    box.children.sort((a, b) => b.weight - a.weight || a.func - b.func);
     let start = box.start;
     for (const child of box.children) {
       child.start = start;
@@ -81,8 +67,11 @@ export abstract class Tree {
 
   protected childFor(box: Box, node: number): Box {
     const func = this.nodes.func[node];
-    let child = this.found.get(func);
-    if (!child) this.found.set(func, child = newBox(func, box));
+    let child = this.latest[func];
+    if (child?.parent !== box) {
+      child = this.latest[func] = newBox(func, box);
+      box.children?.push(child);
+    }
     return this.merge(child, node);
   }
 
@@ -112,41 +101,32 @@ export class Callees extends Tree {
   }
 }
 
-export class FoldedCallees extends Tree {
-  private readonly weight = new Float64Array(this.nodes.count);
-  private readonly samples = new Uint32Array(this.nodes.count);
-  private readonly firstChild = new Int32Array(this.nodes.count);
-  private readonly nextSibling = new Int32Array(this.nodes.count);
+export class FoldedCallees extends Callees {
+  /** Sums over the stacks before each, in the folded tree's order. */
+  private readonly weightBefore: Float64Array;
+  private readonly samplesBefore: Float64Array;
 
-  constructor(profile: Profile, selection: Selection, func: number, whole: Folding) {
-    super(profile, func);
-    const {weight, samples, firstChild, nextSibling} = this;
-    const {end, stacksBefore} = this.nodes;
-    const roots = outermostNodes(this.nodes, func);
-    const {standIn, caller} = func ? fold(this.nodes, roots) : whole;
-    for (const root of roots) {
-      // Stand-ins and callers come earlier, so a node is complete when reached.
-      for (let node = end[root] - 1; node >= root; --node) {
-        if (stacksBefore[node] !== stacksBefore[node + 1]) {
-          weight[standIn[node]] += selection.weightBetween(node, node + 1);
-          samples[standIn[node]] += selection.samplesBetween(node, node + 1);
-        }
-        if (node === root || !weight[node]) continue;
-        weight[caller[node]] += weight[node];
-        samples[caller[node]] += samples[node];
-        nextSibling[node] = firstChild[caller[node]];
-        firstChild[caller[node]] = node;
-      }
-      selection.addTotal(this.merge(this.root, root), root);
-    }
+  constructor(
+      profile: Profile, selection: Selection, func: number, private readonly folded: FoldedTree) {
+    super(profile, selection, func);
+    const weight = this.weightBefore = new Float64Array(folded.leaves.length + 1);
+    const samples = this.samplesBefore = new Float64Array(folded.leaves.length + 1);
+    folded.leaves.forEach((leaf, at) => {
+      weight[at + 1] = weight[at] + selection.weightBetween(leaf, leaf + 1);
+      samples[at + 1] = samples[at] + selection.samplesBetween(leaf, leaf + 1);
+    });
   }
 
-  protected findChildren(box: Box): void {
+  protected override findChildren(box: Box): void {
+    const {firstChild, nextSibling, leavesEnd, leafCount} = this.folded;
     for (const node of box.nodes) {
-      for (let at = this.firstChild[node]; at; at = this.nextSibling[at]) {
+      for (let at = firstChild[node]; at; at = nextSibling[at]) {
+        const end = leavesEnd[at], first = end - leafCount[at];
+        const weight = this.weightBefore[end] - this.weightBefore[first];
+        if (!weight) continue;
         const child = this.childFor(box, at);
-        child.weight += this.weight[at];
-        child.samples += this.samples[at];
+        child.weight += weight;
+        child.samples += this.samplesBefore[end] - this.samplesBefore[first];
       }
     }
   }
@@ -159,7 +139,7 @@ export class Callers extends Tree {
 
   constructor(
       profile: Profile, selection: Selection, func: number,
-      private readonly folding: Folding|null) {
+      private readonly folding: FoldedTree|null) {
     super(profile, func);
     if (func) {
       for (const node of outermostNodes(this.nodes, func))

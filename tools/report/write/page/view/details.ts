@@ -70,7 +70,6 @@ export class Details {
     if (left || !keys.length)
       items.push(element('li', 'faint', left ? `and ${counted(left, 'other')}` : ifEmpty));
     byId(id).replaceChildren(...items);
-    byId(id).scrollTop = 0;
   }
 
   private readonly fill = remember((now: Surroundings) => {
@@ -89,6 +88,7 @@ export class Details {
     this.list('callees', now.callees, before?.callees, link, 'None');
     // Lines move between builds, so they are not compared.
     this.list('lines', now.lines, undefined, this.line, 'No line information');
+    for (const id of ['callers', 'callees', 'lines']) byId(id).scrollTop = 0;
   });
 
   draw(): void {

@@ -19,6 +19,8 @@ export class Graph {
   /** The box that the keys act on. */
   private cursor: Box|null = null;
   private pointer: MouseEvent|null = null;
+  /** Pending while rows in sight are yet to be laid out. */
+  private nextFrame = 0;
 
   constructor(private readonly model: Model, private readonly choose: Choose) {
     this.painter = new Painter(model, this.canvas);
@@ -114,7 +116,9 @@ export class Graph {
 
   private scrollTo(top: number): void {
     const {layout} = this, height = this.pane.clientHeight;
-    layout.extendTo((top + height) / ROW_PIXELS);
+    cancelAnimationFrame(this.nextFrame);
+    if (!layout.extendTo((top + height) / ROW_PIXELS))
+      this.nextFrame = requestAnimationFrame(() => this.paint());
     byId('rows').style.height = `${layout.rows.length * ROW_PIXELS}px`;
     if (this.pane.scrollTop !== top) this.pane.scrollTop = top;
   }

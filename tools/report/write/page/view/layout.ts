@@ -3,9 +3,9 @@
 import type {Box, Tree} from '../data/trees';
 
 export const ROW_PIXELS = 19;
-const NARROWEST_PIXELS = 0.4;
-/** How many nodes to merge for rows that are not yet in sight. */
-const SPARE_WORK = 100000;
+const NARROWEST_PIXELS = 0.5;
+/** How many nodes to merge before the page may answer again. */
+const WORK_AT_ONCE = 50000;
 
 export class Layout {
   /** The boxes wide enough to see, from left to right. */
@@ -19,11 +19,12 @@ export class Layout {
     this.rows.reverse();
   }
 
-  /** Lays out `count` rows if there are as many, and more while it is cheap. */
-  extendTo(count: number): void {
-    if (this.rows.length > count) return;
-    let work = 0;
-    while (!this.isComplete && (this.rows.length <= count || work < SPARE_WORK)) {
+  /** Works for a while towards `count` rows. Returns whether it has them, or all that there are. */
+  extendTo(count: number): boolean {
+    const isDone = () => this.isComplete || this.rows.length > count;
+    if (isDone()) return true;
+    // Cheap rows beyond them are laid out too, so that the scroll bar shows the depth.
+    for (let work = 0; !this.isComplete && work < WORK_AT_ONCE;) {
       const row = [];
       for (const box of this.rows[this.rows.length - 1]) {
         work += box.nodes.length;
@@ -37,6 +38,7 @@ export class Layout {
       else
         this.isComplete = true;
     }
+    return isDone();
   }
 
   /** The left edge and the width, in pixels. */
@@ -52,12 +54,13 @@ export class Layout {
     });
   }
 
-  /** The depth down to which nearly all the zoomed stacks agree. */
+  /** Lays out the rows in which nearly all the zoomed stacks agree, and returns the last. */
   trunkDepth(): number {
     for (let box = this.zoomed;;) {
       const [widest] = this.tree.childrenOf(box);
       if (!widest || widest.weight < 0.9 * this.zoomed.weight) return box.depth;
       box = widest;
+      this.extendTo(box.depth);
     }
   }
 }

@@ -6,7 +6,7 @@ import {type Model, remember} from '../model';
 import {byId, element, nameElement} from './dom';
 import {amount, changeElements, counted, percent} from './format';
 
-const ROWS_AT_ONCE = 100;
+const ROWS_AT_ONCE = 64;
 const STEPS: Record<string, number> = {
   ArrowDown: 1,
   ArrowUp: -1,
@@ -35,7 +35,7 @@ export class Table {
     };
     this.body.onkeydown = (event) => this.keyPressed(event);
     this.more.onclick = () => {
-      this.limit += 5 * ROWS_AT_ONCE;
+      this.limit += 4 * ROWS_AT_ONCE;
       this.draw();
     };
   }
