@@ -67,6 +67,8 @@ constexpr uint32_t FinishedRound = 68;
 
 /// Bits in the misc field of a sample's header, in a stamped file only.
 enum SampleMisc : uint16_t {
+  /// With StackCut: it outran a copy of the stack, and not the record.
+  CopyEnded = 1 << 6,
   /// Some frame is from a record that no table vouches for.
   OnTrust = 1 << 7,
   /// The time was spent in the kernel, entered from this stack.

@@ -1,3 +1,4 @@
-target_sources(fpchain PRIVATE Record.cpp)
-target_include_directories(fpchain PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+include(Recorder.cmake)
+target_sources(fpchain PRIVATE Command.cpp)
+target_link_libraries(fpchain PRIVATE fpchain-recorder)
 add_subdirectory(signal)

@@ -24,10 +24,10 @@
 // UNWRITABLE: warning: ./program left no profile in none/out
 //
 // RUN: gcc -O2 -I%S/Inputs %s -static -o static
-// RUN: not fpchain record -- ./static 0 2>&1 | FileCheck %s --check-prefix=STATIC
+// RUN: not fpchain record --engine=signal ./static 0 2>&1 | FileCheck %s --check-prefix=STATIC
 // STATIC: error: cannot profile ./static: it is linked statically; link it with fpchain-cc -p
 // RUN: printf '#!%t/static\n' > script
-// RUN: not fpchain record -- ./script 2>&1 | grep 'its interpreter is .*static, and it is linked statically'
+// RUN: not fpchain record --engine=signal ./script 2>&1 | grep 'its interpreter is .*static, and it is linked statically'
 // RUN: %{profiled} %s -static -o static
 // RUN: fpchain record -o out -- ./static 0 < /dev/null && %{expect} out 'near(ms("spin main"), 60)'
 //
@@ -36,7 +36,7 @@
 // RUN: not ./a:b/bin/fpchain record -- ./program 0 2>&1 | grep "because of the ':' in that path"
 //
 // RUN: head -c 100 program > cut && chmod +x cut
-// RUN: not fpchain record -- ./cut 2>&1 | grep 'cannot profile ./cut: '
+// RUN: not fpchain record --engine=signal ./cut 2>&1 | grep 'cannot profile ./cut: '
 // RUN: fpchain record -- no-such-program 2> log || test $? = 127
 // RUN: grep 'no-such-program: command not found' log
 // RUN: not fpchain record 2>&1 | grep 'no command to run'

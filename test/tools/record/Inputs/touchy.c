@@ -1,0 +1,50 @@
+/* Aborts at any EINTR or stray signal, and counts the signals that it is sent. */
+#include "work.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t received;
+static int epoll;
+
+static void on_signal(int number) {
+  if (number != SIGRTMIN)
+    abort();
+  received++;
+}
+
+BUSY(compute)
+
+NOINLINE void *poller(void *unused) {
+  for (struct epoll_event event;; compute(1))
+    REQUIRE(!epoll_wait(epoll, &event, 1, 1));
+  return unused;
+}
+
+NOINLINE void *sleeper(void *unused) {
+  struct epoll_event event;
+  REQUIRE(!epoll_wait(epoll, &event, 1, -1));
+  return unused;
+}
+
+int main(void) {
+  pthread_t thread, asleep;
+  sigset_t set;
+  epoll = epoll_create1(0);
+  signal(SIGRTMIN, on_signal);
+  signal(SIGURG, on_signal);
+  sigemptyset(&set);
+  sigaddset(&set, SIGRTMIN);
+  pthread_sigmask(SIG_BLOCK, &set, NULL);
+  pthread_create(&thread, NULL, poller, NULL);
+  pthread_create(&asleep, NULL, sleeper, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+  /* Each line of input asks for the count, and sends a signal that is ignored. */
+  do {
+    pthread_kill(asleep, SIGCHLD);
+    printf("%d\n", received);
+    fflush(stdout);
+  } while (getchar() != EOF);
+}

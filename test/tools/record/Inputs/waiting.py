@@ -1,0 +1,38 @@
+"""Compares --off-cpu with the times that waits.c measures itself."""
+import subprocess
+
+from recording import ORDINARY, attach, count, finish, folded, main, start
+
+
+def measure(*options, prefix=ORDINARY):
+    program = start("./waits")
+    # At this rate a count in folded stacks is a millisecond.
+    recorder = attach(program.pid, "--off-cpu", "-F1000", *options, prefix=prefix)
+    print(file=program.stdin, flush=True)
+    times = [float(word) for word in program.stdout.readline().split()]
+    recorder.send_signal(2)
+    assert "s of waiting" in finish(recorder)
+    program.stdin.close()
+    assert program.wait() == 0
+
+    stacks = folded()
+    # On a loaded machine the recorder may come too late for a wait.
+    missed = count(stacks, r"\[short waits\]")
+    for caller, time in zip(["short_nap;nap", "long_nap;nap", "watcher;watch"], times):
+        found = count(stacks, rf"_start;.*main;{caller};.*\[off-cpu\]$")
+        assert max(0.8 * time - missed, 0) < found < 1.05 * time + 2, (caller, time, stacks)
+    assert count(stacks, r";.*;forever;.*read.*\[off-cpu\]$") > 0.95 * sum(times), stacks
+    assert count(stacks, "main;compute") > 40
+    assert "off-cpu" in subprocess.check_output(["perf", "script", "-i", "out.data"], text=True)
+    return stacks
+
+
+def ordinary(engine):
+    measure("--engine", engine)
+
+
+def privileged():
+    assert count(measure(prefix=[]), r"long_nap;.*schedule_\[k\]") > 400
+
+
+main(globals())

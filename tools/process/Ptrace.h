@@ -1,0 +1,29 @@
+// The registers of a traced thread, and a brief stop of any thread.
+#ifndef FPCHAIN_TOOLS_PROCESS_PTRACE_H
+#define FPCHAIN_TOOLS_PROCESS_PTRACE_H
+
+#include "process/Abi.h"
+
+#include <functional>
+
+namespace fpchain::process {
+
+/// Nothing unless the calling thread traces Tid, and that is stopped.
+std::optional<StoppedThread> readStoppedThread(pid_t Tid);
+
+bool writeRegisters(pid_t Tid, const RegisterSet &Set);
+
+/// Undoes the EINTR that a stop has caused, if any. Before is the call as it
+/// was read before the stop; AArch64 can do nothing without it.
+void restartCall(pid_t Tid, std::optional<BlockedCall> Before = {});
+
+/// Stops a thread for as long as Look takes, and restarts the call that this
+/// interrupts. It may be untraced, or traced by the calling thread's Tracer.
+/// Returns 0 or an errno value: ETIMEDOUT if the thread did not stop within
+/// Patience, as one that waits for a disk does not.
+int pauseThread(pid_t Tid, Nanoseconds Patience,
+                const std::function<void(const StoppedThread &)> &Look);
+
+} // namespace fpchain::process
+
+#endif

@@ -1,0 +1,57 @@
+// Traces processes with their threads, forks and execs, so that they behave as
+// if they were not traced.
+//
+// There is no way to detach: that needs a stop, and a stop interrupts system
+// calls. The kernel lets go of every tracee, undisturbed, when the thread that
+// attached exits. It does the same if we are killed. So one thread must make
+// every call here, and then exit.
+#ifndef FPCHAIN_TOOLS_PROCESS_TRACER_H
+#define FPCHAIN_TOOLS_PROCESS_TRACER_H
+
+#include "process/Ptrace.h"
+
+#include <csignal>
+#include <set>
+
+namespace fpchain::process {
+
+class Tracer {
+public:
+  /// In all but `exited`, the thread is stopped, and goes on after the call.
+  struct Client {
+    virtual ~Client() = default;
+    /// A new thread or process, before its first instruction.
+    virtual void started(pid_t /*Tid*/) {}
+    /// Event is PTRACE_EVENT_CLONE, _FORK or _VFORK. Child may have started.
+    virtual void spawned(pid_t /*Tid*/, pid_t /*Child*/, int /*Event*/) {}
+    /// Any thread that execs takes the id of its process.
+    virtual void execed(pid_t /*Pid*/, pid_t /*FormerTid*/) {}
+    /// For a child of ours this was the one chance to get its wait status.
+    virtual void exited(pid_t /*Tid*/, int /*Status*/) {}
+    /// Whether we caused this signal. If not, the program gets it.
+    virtual bool claims(pid_t Tid, const siginfo_t &Info) = 0;
+    /// Acts on a signal that it has claimed.
+    virtual void trapped(pid_t Tid, const siginfo_t &Info) = 0;
+  };
+
+  explicit Tracer(Client &User) : User(User) {}
+
+  /// Attaches to every thread without stopping any. Throws a Failure.
+  void attach(pid_t Pid);
+  const std::set<pid_t> &threads() const { return Threads; }
+
+  /// Handles the stops that there are now, each thread's at most once, so that
+  /// none is starved. Call it after each SIGCHLD. Returns whether it found any.
+  bool serve();
+
+private:
+  bool passOn(pid_t Tid, siginfo_t &Info);
+  void handle(pid_t Tid, int Status, const siginfo_t &Info);
+
+  Client &User;
+  std::set<pid_t> Threads;
+};
+
+} // namespace fpchain::process
+
+#endif
