@@ -69,7 +69,8 @@ void passOn(siginfo_t *Info) {
 FPCHAIN_REALIGN_STACK void onSignal(int, siginfo_t *Info, void *Context) {
   if (!isFromClock(*Info))
     return passOn(Info);
-  Thread *T = findThread(threadId());
+  auto *Interrupted = static_cast<ucontext_t *>(Context);
+  Thread *T = findCallingThread(Interrupted->uc_stack);
   if (!T)
     return;
   T->Signals.fetch_add(1, std::memory_order_relaxed);
@@ -78,7 +79,6 @@ FPCHAIN_REALIGN_STACK void onSignal(int, siginfo_t *Info, void *Context) {
   if (T->Busy.exchange(true))
     return;
   // Returning from the handler installs the signal stack in its context.
-  auto *Interrupted = static_cast<ucontext_t *>(Context);
   T->coverSignalStack(Interrupted->uc_stack);
   Interrupt Argument = {*T, Interrupted, Info->si_code == SI_TIMER};
   if (T->hasRoomBelow(&Argument))

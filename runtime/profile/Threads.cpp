@@ -103,6 +103,13 @@ Thread *findThread(int Tid) {
   return nullptr;
 }
 
+Thread *findCallingThread(const stack_t &Setting) {
+  for (int I = 0, End = Allocated; I != End; ++I)
+    if (entry(I).Record->isOwnSignalStack(Setting) && entry(I).Tid)
+      return entry(I).Record;
+  return findThread(threadId());
+}
+
 void enterThread() {
   {
     Locked Guard(TableLock);

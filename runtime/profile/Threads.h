@@ -76,6 +76,9 @@ template <class Visitor> void forEachThread(Visitor Visit) {
 
 /// Async-signal-safe.
 Thread *findThread(int Tid);
+/// The same for the calling thread, whose signal stack is \p Setting. If that
+/// is the sampler's it names the thread, which saves a system call.
+Thread *findCallingThread(const stack_t &Setting);
 
 /// Starts sampling the calling thread at once.
 void enterThread();
