@@ -33,7 +33,7 @@
 //
 // The loader would split this prefix.
 // RUN: mkdir -p a:b/{bin,lib} && cp %{build}/bin/fpchain a:b/bin && cp -a %{build}/lib/libfpchain*.so* a:b/lib
-// RUN: not ./a:b/bin/fpchain record -- ./program 0 2>&1 | grep "because of the ':' in that path"
+// RUN: not ./a:b/bin/fpchain record --engine=signal ./program 0 2>&1 | grep "because of the ':' in that path"
 //
 // RUN: head -c 100 program > cut && chmod +x cut
 // RUN: not fpchain record --engine=signal ./cut 2>&1 | grep 'cannot profile ./cut: '

@@ -22,7 +22,7 @@ def gdb(*arguments):
     script = Path(__file__).with_name("gdb_stacks.py")
     text = subprocess.check_output(["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off",
                                     *map(str, arguments), "-x", script], text=True)
-    return json.loads(text.split("STACKS")[1])
+    return json.loads(text.split("STACKS")[1].splitlines()[0])
 
 
 def agree(threads, truth):
