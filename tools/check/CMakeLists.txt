@@ -1,6 +1,6 @@
 add_library(fpchain-check OBJECT
-  Exceptions.cpp Finding.cpp Input.cpp Libraries.cpp Result.cpp
-  Verdicts.cpp
+  Baseline.cpp Exceptions.cpp Finding.cpp Input.cpp Libraries.cpp Result.cpp
+  Session.cpp Sources.cpp Verdicts.cpp
   binary/CodeMap.cpp binary/DebugInfo.cpp binary/ElfDynamic.cpp
   binary/ElfObject.cpp binary/ElfReader.cpp binary/GoFunctions.cpp
   binary/Image.cpp binary/Unwind.cpp
@@ -14,7 +14,10 @@ add_library(fpchain-check OBJECT
   targets/x86/X86.cpp targets/x86/Lifter.cpp)
 target_include_directories(fpchain-check PUBLIC ..)
 target_link_libraries(fpchain-check PUBLIC fpchain-llvm-headers fpchain-formats
-  fpchain-targets)
+  fpchain-support fpchain-targets)
 
 target_sources(fpchain PRIVATE Check.cpp)
-target_link_libraries(fpchain PRIVATE fpchain-check)
+# tools/process reports by exceptions, so this one is built without LLVM's flags.
+add_library(fpchain-check-process OBJECT Process.cpp)
+target_link_libraries(fpchain-check-process PRIVATE fpchain-process)
+target_link_libraries(fpchain PRIVATE fpchain-check fpchain-check-process)

@@ -6,16 +6,12 @@
 //   flow/      follows the paths of each function, and judges them
 #include "Command.h"
 #include "TargetTable.h"
-#include "check/Input.h"
-#include "check/Libraries.h"
+#include "check/Session.h"
 #include "support/Options.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Parallel.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace fpchain;
@@ -23,15 +19,18 @@ using namespace fpchain::check;
 
 namespace {
 
-constexpr char Usage[] = R"(usage: fpchain check [OPTIONS] FILE...
+constexpr char Usage[] = R"(usage: fpchain check [OPTIONS] (FILE | --pid PID)...
 
 Follows every path of every function in ELF programs, libraries, objects and
 archives, and reports the instructions that break the frame-pointer chain.
+A folder, a .deb or a process stands for all such files in it.
 
   --deps               also check the libraries that each file loads
   --strict             also fail on undecided functions and transparent callers
   --all                list every finding, not only the 10 worst functions
   --json               print every function's verdict as JSON
+  --origin             also name the functions that fpchain did not compile
+  --baseline=FILE      fail only on what is not in FILE, an earlier --json
   --exceptions=FILE    accept the functions that FILE lists, one a line:
                        FUNCTION [file=FILE] [problem=ID], with * as a wildcard
   --arm-record=LAYOUT  apcs, aapcs or r7 (default: as compiled, else apcs)
@@ -44,10 +43,11 @@ Exit status: 0 no break, 1 a break, 2 a file could not be checked.
 constexpr int ExitBreak = 1;
 
 struct Request {
-  std::vector<std::string> Paths;
+  Sources Named;
+  Baseline Known;
   Settings Options;
   Exceptions Accepted;
-  bool Deps = false, Strict = false, All = false, Json = false;
+  bool Deps = false, Strict = false, All = false, Json = false, Origin = false;
 };
 
 std::optional<int> parseArguments(ArrayRef<const char *> Args, Request &R) {
@@ -61,7 +61,15 @@ std::optional<int> parseArguments(ArrayRef<const char *> Args, Request &R) {
       .flag("--strict", R.Strict)
       .flag("--all", R.All)
       .flag("--json", R.Json)
-      .directory("--sysroot", R.Options.Sysroot)
+      .flag("--origin", R.Origin)
+      .value("--baseline",
+             [&](const std::string &Path) {
+               R.Options.Known = &R.Known;
+               return toString(R.Known.read(Path));
+             })
+      .value("--pid",
+             [&](const std::string &Id) { return R.Named.addProcess(Id); })
+      .directory("--sysroot", R.Options.Search.Sysroot)
       .number("--jobs", Jobs, 1, 1024)
       .choice("--arm-record", "layout", R.Options.Layout, Layouts)
       .value("--exceptions", [&](const std::string &Path) {
@@ -73,97 +81,16 @@ std::optional<int> parseArguments(ArrayRef<const char *> Args, Request &R) {
       });
   if (std::optional<int> Status = O.parse(Args))
     return Status;
-  R.Paths = O.operands();
-  if (R.Paths.empty())
+  if (O.operands().empty() && R.Named.Files.empty())
     return fail("no file to check; see fpchain check --help");
+  for (const std::string &Path : O.operands())
+    R.Named.addPath(Path);
+  if (R.Named.Files.empty())
+    return fail("there is no machine code in what was named");
+  R.Options.Search.DebugDirectories = R.Named.DebugFolders;
   parallel::strategy = hardware_concurrency(Jobs);
-  R.Options.WantsAllDetails = R.All || R.Json;
+  R.Options.WantsAllDetails = R.All || R.Json || R.Options.Known;
   return std::nullopt;
-}
-
-/// Checks each file once, however many names and programs lead to it.
-class Session {
-public:
-  const CheckedFile &check(StringRef Path, const Settings &,
-                           StringRef NeededBy);
-  void checkLibraries(StringRef Path, const CheckedFile &, Settings);
-  std::vector<FileResult> takeResults();
-
-private:
-  std::deque<CheckedFile> Files;
-  std::multimap<sys::fs::UniqueID, const CheckedFile *> Checked;
-};
-
-const CheckedFile &Session::check(StringRef Path, const Settings &Options,
-                                  StringRef NeededBy) {
-  sys::fs::UniqueID Id;
-  bool Exists = !sys::fs::getUniqueID(Path, Id);
-  if (Exists)
-    for (auto [Same, File] : make_range(Checked.equal_range(Id)))
-      if (!File->Arch || !Options.Layout || File->Layout == Options.Layout ||
-          !is_contained(File->Arch->Layouts, *Options.Layout))
-        return *File;
-  CheckedFile &File = Files.emplace_back(checkFile(Path, Options));
-  File.Result.NeededBy = NeededBy;
-  if (Exists)
-    Checked.emplace(Id, &File);
-  return File;
-}
-
-/// Goes breadth first, as the loader does: a name once loaded is not sought
-/// again.
-void Session::checkLibraries(StringRef Path, const CheckedFile &Program,
-                             Settings Options) {
-  Options.Layout = Program.Layout; // One process has one layout.
-  std::deque<LoadedFile> Loaded = {{Path.str(), Program.Loader}};
-  LibraryFinder Finder(*Program.Arch, Loaded.front(), Options.Sysroot);
-  StringSet<> Names = {Program.Loader.Name};
-  if (const std::string &Loader = Program.Loader.Interpreter; !Loader.empty())
-    Loaded.front().Loader.Needed.insert(Loaded.front().Loader.Needed.begin(),
-                                        Loader);
-  // musl's loader is also its C library.
-  if (sys::path::filename(Program.Loader.Interpreter).starts_with("ld-musl-"))
-    Names.insert("libc.so");
-
-  for (size_t I = 0; I < Loaded.size(); ++I) {
-    const LoadedFile &Parent = Loaded[I];
-    for (const std::string &Name : Parent.Loader.Needed) {
-      if (!Names.insert(Name).second)
-        continue;
-      std::optional<std::string> Found = Finder.find(Name, Parent);
-      if (!Found) {
-        FileResult &Missing = Files.emplace_back().Result;
-        Missing.Path = Name;
-        Missing.NeededBy = Parent.Path;
-        Missing.Error = "not found, but " + Parent.Path +
-                        " needs it; set LD_LIBRARY_PATH or --sysroot";
-        continue;
-      }
-      const CheckedFile &Library = check(*Found, Options, Parent.Path);
-      Names.insert(Library.Loader.Name);
-      Loaded.push_back({*Found, Library.Loader, &Parent});
-    }
-  }
-}
-
-std::vector<FileResult> Session::takeResults() {
-  std::vector<std::pair<Tally, size_t>> Ranked;
-  Ranked.reserve(Files.size());
-  for (CheckedFile &File : Files)
-    Ranked.emplace_back(File.Result.tally(), Ranked.size());
-  auto Rank = [](const Tally &T) {
-    return std::tuple(T[Verdict::Breaks], T[Verdict::Undecided],
-                      T.TransparentCallers);
-  };
-  sort(Ranked, [&](auto &A, auto &B) {
-    return std::pair(Rank(B.first), A.second) <
-           std::pair(Rank(A.first), B.second);
-  });
-  std::vector<FileResult> Results;
-  Results.reserve(Files.size());
-  for (auto &Entry : Ranked)
-    Results.push_back(std::move(Files[Entry.second].Result));
-  return Results;
 }
 
 /// Says nothing of an error that DebugInfo is about to recover from.
@@ -178,20 +105,17 @@ int run(ArrayRef<const char *> Args) {
     return *Status;
   ScopedFatalErrorHandler Quiet(onFatalError);
   CrashRecoveryContext::Enable();
-  Session Files;
-  for (StringRef Path : R.Paths)
-    if (const CheckedFile &File = Files.check(Path, R.Options, "");
-        R.Deps && File.Arch)
-      Files.checkLibraries(Path, File, R.Options);
+  std::vector<FileResult> Results = checkAll(R.Named.Files, R.Options, R.Deps);
   CrashRecoveryContext::Disable();
 
-  std::vector<FileResult> Results = Files.takeResults();
   R.Json ? printJson(outs(), Results, R.Strict)
-         : printText(outs(), Results, R.All);
+         : printText(outs(), Results, R.All, R.Origin);
   outs().flush();
   int Status = 0;
   for (const FileResult &File : Results) {
-    if (!File.Error.empty())
+    if (File.ErrorIsKnown)
+      errs() << "fpchain: warning: " << File.Path << ": " << File.Error << '\n';
+    if (File.hasNewError())
       Status = fail(File.Path + ": " + File.Error);
     else if (File.tally().fails(R.Strict))
       Status = std::max(Status, ExitBreak);

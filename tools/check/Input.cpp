@@ -111,8 +111,6 @@ static CheckedFile checkPath(StringRef Path, const Settings &Options) {
   sys::fs::file_status Status;
   if (std::error_code Failure = sys::fs::status(Path, Status))
     return unreadable(Failure.message());
-  if (sys::fs::is_directory(Status))
-    return unreadable("a directory; name the files in it");
   if (!sys::fs::is_regular_file(Status))
     return unreadable("not a regular file");
   auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
@@ -128,9 +126,10 @@ static CheckedFile checkPath(StringRef Path, const Settings &Options) {
   return unreadable(whatElse(Bytes));
 }
 
-CheckedFile checkFile(StringRef Path, const Settings &Options) {
-  CheckedFile File = checkPath(Path, Options);
-  File.Result.Path = Path;
+CheckedFile checkFile(const Source &From, const Settings &Options) {
+  CheckedFile File = From.Error.empty() ? checkPath(From.Path, Options)
+                                        : unreadable(From.Error);
+  File.Result.Path = From.Name;
   // LLVM's messages may quote the file, or span lines.
   std::string &Why = File.Result.Error;
   std::replace_if(

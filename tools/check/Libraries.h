@@ -10,7 +10,7 @@ namespace fpchain::check {
 
 /// A file in the process, and the one that asked for it.
 struct LoadedFile {
-  std::string Path;
+  std::string Path, Name;
   LoaderInfo Loader;
   const LoadedFile *Parent = nullptr;
 };

@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/JSON.h"
+#include <climits>
 #include <map>
 
 using namespace llvm;
@@ -16,6 +17,7 @@ Tally FileResult::tally() const {
     ++(F.IsExcepted ? T.Excepted : T.ByVerdict[size_t(F.Is)]);
     T.TransparentCallers +=
         !F.IsExcepted && F.Is == Verdict::Transparent && !F.Findings.empty();
+    T.NotByFpchain += !F.IsByFpchain;
   }
   return T;
 }
@@ -37,8 +39,7 @@ static std::string counted(size_t N, StringRef Noun) {
 }
 
 /// Names come from the file, and must not steer the terminal.
-static std::string printable(StringRef Name) {
-  constexpr size_t Longest = 160;
+static std::string printable(StringRef Name, size_t Longest = 160) {
   std::string Text = Name.take_front(Longest).str();
   std::replace_if(
       Text.begin(), Text.end(), [](uint8_t C) { return C < ' ' || C == 0x7f; },
@@ -48,7 +49,7 @@ static std::string printable(StringRef Name) {
 
 static void printSummary(raw_ostream &OS, const FileResult &File) {
   Tally T = File.tally();
-  OS << File.Path << ": ";
+  OS << printable(File.Path, PATH_MAX) << ": ";
   if (!T.Total) {
     OS << "no code\n";
     return;
@@ -69,13 +70,35 @@ static void printSummary(raw_ostream &OS, const FileResult &File) {
   OS << '\n';
 }
 
-static void printFunction(raw_ostream &OS, const ReportedFunction &F,
-                          bool ShowAll) {
-  OS << "  " << (F.IsExcepted ? "excepted" : verdictName(F.Is)) << ": "
-     << (F.Name.empty() ? hex(F.At.Address) : printable(demangle(F.Name)));
+static void printName(raw_ostream &OS, const ReportedFunction &F) {
+  OS << (F.Name.empty() ? hex(F.At.Address) : printable(demangle(F.Name)));
   if (!F.Member.empty())
     OS << " in " << printable(F.Member);
   OS << '\n';
+}
+
+static void printOrigin(raw_ostream &OS, const FileResult &File, bool ShowAll) {
+  Tally T = File.tally();
+  size_t Others = T.NotByFpchain, Listed = 0;
+  OS << "  fpchain compiled " << T.Total - Others << " of them"
+     << (Others && Others < T.Total ? ", but not:\n" : "\n");
+  if (Others == T.Total)
+    return;
+  for (const ReportedFunction &F : File.Functions)
+    if (!F.IsByFpchain && (++Listed <= ShownFunctions || ShowAll))
+      printName(OS << "    ", F);
+  if (Others > ShownFunctions && !ShowAll)
+    OS << "    and " << Others - ShownFunctions << " more, which --all lists\n";
+}
+
+static void printFunction(raw_ostream &OS, const ReportedFunction &F,
+                          bool ShowAll) {
+  OS << "  "
+     << (F.IsKnown      ? "known"
+         : F.IsExcepted ? "excepted"
+                        : verdictName(F.Is))
+     << ": ";
+  printName(OS, F);
   for (const ReportedFinding &Found : F.Findings) {
     OS << "    ";
     if (!Found.At.Section.empty())
@@ -95,7 +118,8 @@ static void printFunction(raw_ostream &OS, const ReportedFunction &F,
   }
 }
 
-void printText(raw_ostream &OS, ArrayRef<FileResult> Files, bool ShowAll) {
+void printText(raw_ostream &OS, ArrayRef<FileResult> Files, bool ShowAll,
+               bool ShowOrigin) {
   for (const FileResult &File : Files) {
     if (!File.isChecked())
       continue;
@@ -115,6 +139,8 @@ void printText(raw_ostream &OS, ArrayRef<FileResult> Files, bool ShowAll) {
     for (const auto &[Fix, Count] : Fixes)
       OS << "  fix for " << describe(Fix.first).Id << " ("
          << counted(Count, "function") << "): " << Fix.second << '\n';
+    if (ShowOrigin && !File.Functions.empty())
+      printOrigin(OS, File, ShowAll);
   }
 }
 
@@ -150,6 +176,7 @@ static void writeFunction(json::OStream &Out, const ReportedFunction &F) {
   text(Out, "section", F.At.Section);
   Out.attribute("address", F.At.Address);
   Out.attribute("size", F.Size);
+  Out.attribute("by_fpchain", F.IsByFpchain);
   Out.attributeArray("findings", [&] {
     for (const ReportedFinding &Found : F.Findings)
       Out.object([&] { writeFinding(Out, Found); });
@@ -163,7 +190,7 @@ static void writeFile(json::OStream &Out, const FileResult &File, bool Strict) {
   text(Out, "error", File.Error);
   text(Out, "target", File.Target);
   text(Out, "layout", File.Layout);
-  Out.attribute("passes", File.Error.empty() && !T.fails(Strict));
+  Out.attribute("passes", !File.hasNewError() && !T.fails(Strict));
   Out.attributeObject("summary", [&] {
     Out.attribute("functions", T.Total);
     for (Verdict V : {Verdict::Breaks, Verdict::Undecided, Verdict::Transparent,
@@ -171,6 +198,7 @@ static void writeFile(json::OStream &Out, const FileResult &File, bool Strict) {
       Out.attribute(verdictName(V), T[V]);
     Out.attribute("excepted", T.Excepted);
     Out.attribute("transparent_callers", T.TransparentCallers);
+    Out.attribute("not_by_fpchain", T.NotByFpchain);
   });
   Out.attributeArray("functions", [&] {
     for (const ReportedFunction &F : File.Functions)

@@ -35,13 +35,15 @@ struct ReportedFunction {
   uint64_t Size = 0;
   Verdict Is = Verdict::Keeps;
   bool IsExcepted = false;
+  bool IsKnown = false; ///< It is excepted since a baseline has it.
+  bool IsByFpchain = false;
   std::vector<ReportedFinding> Findings; ///< The worst first.
 };
 
 /// Excepted functions count only as such.
 struct Tally {
   std::array<size_t, 4> ByVerdict = {};
-  size_t TransparentCallers = 0, Excepted = 0, Total = 0;
+  size_t TransparentCallers = 0, Excepted = 0, NotByFpchain = 0, Total = 0;
 
   size_t operator[](Verdict V) const { return ByVerdict[size_t(V)]; }
   bool fails(bool Strict) const {
@@ -55,8 +57,10 @@ struct FileResult {
   llvm::StringRef Target, Layout;
   std::vector<ReportedFunction> Functions;
   std::string Error; ///< Why the file, or a member of it, was not checked.
+  bool ErrorIsKnown = false;
 
   Tally tally() const;
+  bool hasNewError() const { return !Error.empty() && !ErrorIsKnown; }
   /// Whether anything in it was checked.
   bool isChecked() const { return Error.empty() || !Functions.empty(); }
 };
@@ -67,7 +71,8 @@ constexpr size_t ShownFunctions = 10;
 /// The order of a report: the worst first, and of equals the largest.
 bool isWorse(const ReportedFunction &, const ReportedFunction &);
 
-void printText(llvm::raw_ostream &, llvm::ArrayRef<FileResult>, bool ShowAll);
+void printText(llvm::raw_ostream &, llvm::ArrayRef<FileResult>, bool ShowAll,
+               bool ShowOrigin);
 void printJson(llvm::raw_ostream &, llvm::ArrayRef<FileResult>, bool Strict);
 
 } // namespace fpchain::check

@@ -166,7 +166,7 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
                      const Settings &Options) {
   CheckedFile File;
   FileResult &Result = File.Result;
-  DebugInfo Debug(Bytes, Member.empty() ? Path : "", Options.Sysroot);
+  DebugInfo Debug(Bytes, Member.empty() ? Path : "", Options.Search);
   Expected<Image> Binary = Image::load(Bytes, Debug.separateFile());
   Expected<UnwindTables> Unwind =
       Binary ? UnwindTables::read(*Binary) : Binary.takeError();
@@ -195,6 +195,7 @@ CheckedFile checkElf(StringRef Bytes, StringRef Path, StringRef Member,
     R.At = locate(*Binary, F.Code.Begin);
     R.Size = F.Code.End - F.Code.Begin;
     R.Is = F.Is;
+    R.IsByFpchain = Binary->promiseAt(F.Code.Begin);
     if (F.Findings.empty())
       continue;
     std::vector<std::string> Names;

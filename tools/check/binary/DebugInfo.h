@@ -3,13 +3,10 @@
 #ifndef FPCHAIN_TOOLS_CHECK_BINARY_DEBUGINFO_H
 #define FPCHAIN_TOOLS_CHECK_BINARY_DEBUGINFO_H
 
-#include "llvm/Support/MemoryBuffer.h"
+#include "support/DebugFiles.h"
 
 namespace llvm {
 class DWARFContext;
-namespace object {
-class ObjectFile;
-} // namespace object
 } // namespace llvm
 
 namespace fpchain::check {
@@ -17,13 +14,12 @@ namespace fpchain::check {
 class DebugInfo {
 public:
   /// Bytes are those of the file at Path, or of a member if Path is empty.
-  DebugInfo(llvm::StringRef Bytes, llvm::StringRef Path,
-            llvm::StringRef Sysroot);
+  DebugInfo(llvm::StringRef Bytes, llvm::StringRef Path, const DebugSearch &);
   ~DebugInfo();
 
-  /// The debug file that the build ID or .gnu_debuglink names, if installed.
+  /// The file that its symbols were split off into, if it is installed.
   llvm::StringRef separateFile() const {
-    return Separate ? Separate->getBuffer() : "";
+    return Separate ? Separate->bytes() : "";
   }
   /// The file and line, or a line of 0. In an object file, give the offset in
   /// a section and its index.
@@ -31,8 +27,8 @@ public:
                                           std::optional<unsigned> Section);
 
 private:
-  std::unique_ptr<llvm::MemoryBuffer> Separate;
-  std::unique_ptr<llvm::object::ObjectFile> Object;
+  std::optional<ElfFile> Own, Separate;
+  bool HasFailed = false;
   std::unique_ptr<llvm::DWARFContext> Dwarf;
 };
 

@@ -70,8 +70,7 @@ Expected<Image> ElfReader<ELFT>::read(const Target &Arch, StringRef File,
                             .starts_with(".gnu.lto_.symtab");
   }
   if (LacksCode && !HasCode)
-    return createStringError("debug information without the code; check the "
-                             "file that it was split from");
+    return createStringError(Image::OnlyDebugInformation);
   if (HasGccBytecode && !HasCode)
     return createStringError("GCC's LTO bytecode, not machine code; check the "
                              "linked result");
@@ -148,7 +147,8 @@ template <class ELFT> Error ElfReader<ELFT>::readSections() {
       S.Holds = IsPlt && !Result.IsRelocatable ? Section::Stubs : Section::Code;
     }
     if (S.Name == FPCHAIN_CODE_SECTION)
-      CodeTables.emplace_back(formats::Bytes::of(S.Bytes.data(), S.Bytes.size(), S.Address));
+      CodeTables.emplace_back(
+          formats::Bytes::of(S.Bytes.data(), S.Bytes.size(), S.Address));
     if (S.Name == ".eh_frame")
       Result.CallFrameTables.push_back({S.Address, S.end()});
     if (Header.sh_type == SHT_ARM_EXIDX && Elf.getHeader().e_machine == EM_ARM)
@@ -260,7 +260,9 @@ template <class ELFT> void ElfReader<ELFT>::readPromises() {
       if (uint64_t Start = Result.Arch->wrap(Entry.Code.Begin);
           Entry.isKnown() && Result.isCode(Start))
         Result.Promises.push_back({{Start, Start + Entry.Code.size()},
-                                   Entry.Frames, Entry.Layout, Entry.Flags});
+                                   Entry.Frames,
+                                   Entry.Layout,
+                                   Entry.Flags});
   sort(Result.Promises, [](const Promise &A, const Promise &B) {
     return A.Code.Begin < B.Code.Begin;
   });

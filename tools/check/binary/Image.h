@@ -66,6 +66,10 @@ struct LoaderInfo {
 
 class Image {
 public:
+  static constexpr char OnlyDebugInformation[] =
+      "debug information without the code; check the file that it was split "
+      "from";
+
   /// Symbols also come from DebugFile, if not empty. Both must outlive this.
   static llvm::Expected<Image> load(llvm::StringRef File,
                                     llvm::StringRef DebugFile);
