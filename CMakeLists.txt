@@ -42,7 +42,6 @@ else()
 endif()
 
 add_subdirectory(llvm-pass)
-add_subdirectory(llvm-pass/Embed)
 add_subdirectory(runtime)
 add_subdirectory(driver)
 add_subdirectory(configure-flags)

@@ -25,8 +25,29 @@ add_subdirectory(Opt)
 add_subdirectory(X86/Opt)
 
 # libLLVM stays unlinked, so that the host program's copy serves.
-add_library(fpchain-plugin MODULE Plugin.cpp)
-target_link_libraries(fpchain-plugin PRIVATE fpchain-passes)
-set_target_properties(fpchain-plugin PROPERTIES PREFIX ""
+set(plugin fpchain-plugin-${FPCHAIN_LLVM_MAJOR})
+add_library(${plugin} MODULE Plugin.cpp)
+target_link_libraries(${plugin} PRIVATE fpchain-passes)
+
+# Compilers name only the loader, and ccache and build systems watch only that
+# file. So it takes its build ID from the plugin, and changes with it.
+set(build_id "${CMAKE_CURRENT_BINARY_DIR}/build-id")
+add_custom_command(OUTPUT "${build_id}" DEPENDS ${plugin} VERBATIM
+  COMMAND sh -c "printf -- --build-id=0x%.40s \"`sha1sum`\""
+    < $<TARGET_FILE:${plugin}> > "${build_id}")
+add_library(fpchain-plugin MODULE Loader.cpp "${build_id}")
+list(GET FPCHAIN_LLVM_SUPPORTED 0 oldest)
+list(GET FPCHAIN_LLVM_SUPPORTED -1 newest)
+target_compile_definitions(fpchain-plugin PRIVATE
+  FPCHAIN_LLVM_OLDEST=${oldest} FPCHAIN_LLVM_NEWEST=${newest}
+  FPCHAIN_LLVM_CHOICES="${FPCHAIN_LLVM_CHOICES}")
+target_link_options(fpchain-plugin PRIVATE "-Wl,@${build_id}")
+target_link_libraries(fpchain-plugin PRIVATE ${CMAKE_DL_LIBS})
+set_property(TARGET fpchain-plugin PROPERTY LINK_DEPENDS "${build_id}")
+
+set_target_properties(fpchain-plugin ${plugin} PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/fpchain")
-install(TARGETS fpchain-plugin DESTINATION lib/fpchain)
+install(TARGETS fpchain-plugin ${plugin} DESTINATION lib/fpchain
+  COMPONENT plugin)
+
+add_subdirectory(Embed)

@@ -1,9 +1,8 @@
-// The entry point through which LLVM's tools load the plugin.
+// The entry point of fpchain-plugin-<major>.so, which Loader.cpp chooses.
+#include "Compat/PassPlugin.h"
 #include "Pipeline.h"
 
 #include "llvm-c/Core.h"
-#include "llvm/Config/llvm-config.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,7 +14,7 @@
     return;
   std::fprintf(stderr,
                "fpchain: error: the plugin was built for LLVM %d.%d and cannot "
-               "run in LLVM %u.%u\n",
+               "run in LLVM %u.%u; build fpchain against that\n",
                LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR, Major, Minor);
   std::_Exit(1);
 }

@@ -52,9 +52,8 @@ public:
                [](const Function &F) { return framesOf(F) == Frames::Off; }))
       return;
     AsmPrinter::CFISection &Section = cfiSectionOf(Printer);
-    Printer.OutStreamer->emitCFISections(
-        /*EH=*/true, /*Debug=*/Section == AsmPrinter::CFISection::Debug,
-        /*SFrame=*/false);
+    compat::emitCFISections(*Printer.OutStreamer, /*EH=*/true,
+                            /*Debug=*/Section == AsmPrinter::CFISection::Debug);
     Section = AsmPrinter::CFISection::EH;
     // Under EHABI, nothing else makes it emit a function's directives.
     Printer.TM.Options.ForceDwarfFrameSection = true;

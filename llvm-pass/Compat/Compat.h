@@ -58,6 +58,7 @@ private:
 // After it.
 void checkMustTailCalls(const llvm::MachineFunction &MF);
 void checkPoppedBytes(const llvm::MachineFunction &MF, const x86::ISA &I);
+void claimRecord(llvm::MachineFunction &MF);
 void mendCalleePops(llvm::MachineFunction &MF);
 void rejoinInvokes(llvm::MachineFunction &MF, const x86::ISA &I);
 
@@ -68,6 +69,7 @@ void linkBeforeScalableProbes(llvm::MachineFunction &MF);
 void preserveUnderIPRA(llvm::MachineFunction &MF, llvm::MCRegister FP);
 void saveVectorsHighest(llvm::MachineFunction &MF);
 void undoPopsAtOnce(llvm::MachineFunction &MF);
+void withdrawClaim(llvm::Function &F);
 
 class PoppingCalls {
 public:

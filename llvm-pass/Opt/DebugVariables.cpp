@@ -1,3 +1,4 @@
+#include "Compat/API.h"
 #include "Opt/Check/Trace.h"
 #include "Opt/DebugInfo.h"
 
@@ -73,7 +74,7 @@ bool Relocator::isPlainThroughout() const {
 void Relocator::describeStackSlots() {
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   LexicalScopes Scopes;
-  Scopes.scanFunction(MF);
+  compat::findScopes(Scopes, MF);
   erase_if(MF.getVariableDbgInfo(), [&](const auto &Info) {
     if (!Info.Var || !Info.inStackSlot())
       return false;

@@ -56,9 +56,11 @@ public:
       linkForTailCalls(MF);
     }
     Lender.afterSelection(MF);
+    compat::claimRecord(MF);
   }
 
   void beforeLayout(MachineFunction &MF) override {
+    compat::withdrawClaim(MF.getFunction());
     compat::preserveUnderIPRA(MF, I.FP);
     compat::alignForVectorSaves(MF);
     Popping.collect(MF);

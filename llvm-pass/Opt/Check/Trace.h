@@ -12,6 +12,8 @@
 
 #include "Opt/Check/Interpreter.h"
 #include "Opt/Check/UnwindRow.h"
+
+#include "llvm/ADT/BitVector.h"
 #include <string>
 
 namespace fpchain::check {
