@@ -60,3 +60,11 @@ endforeach()
 # For configure scripts that know a compiler by how its name begins, as OCaml's.
 fpchain_add_link(bin/clang-fpchain fpchain-cc)
 fpchain_add_link(bin/clang++-fpchain fpchain-c++)
+
+function(fpchain_add_script name folder)
+  configure_file(debian/${name} "${PROJECT_BINARY_DIR}/${folder}/${name}" COPYONLY)
+  install(PROGRAMS debian/${name} DESTINATION ${folder})
+endfunction()
+fpchain_add_script(fpchain-buildpackage bin)
+fpchain_add_script(debian-source lib/fpchain)
+fpchain_add_script(stand-in.sh lib/fpchain)
