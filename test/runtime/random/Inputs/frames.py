@@ -95,6 +95,9 @@ class Runner:
             file.write(frame_program.program(seed, self.options.functions))
         rng = random.Random(f"{self.variant.name} {seed}")
         flags = " ".join(map(rng.choice, CHOICES[target] + COMMON_CHOICES)).split()
+        # Under IPRA, stock LLVM forgets to emit the retpoline thunks.
+        if {"-mretpoline", "-mspeculative-load-hardening"} & set(flags):
+            flags = [flag for flag in flags if flag != "-mllvm=-enable-ipra"]
         flags = [f"{flag}={self.profile(source)}" if flag == "-fprofile-instr-use" else flag
                  for flag in flags]
         compiler = [os.path.join(self.options.build, "bin", "fpchain-c++"),
