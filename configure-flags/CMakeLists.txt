@@ -31,6 +31,10 @@ fpchain_provide(autoconf/fpchain.m4 share/aclocal)
 fpchain_provide(meson/fpchain.ini share/meson/native)
 fpchain_provide(pkg-config/fpchain.pc.in lib/pkgconfig)
 fpchain_provide(pkg-config/fpchain-runtime.pc.in lib/pkgconfig)
+file(STRINGS ../runtime/throw/Functions.def throw_wraps REGEX "^FPCHAIN_THROW")
+list(TRANSFORM throw_wraps REPLACE "^.*, (.*)\\)$" "--wrap=\\1")
+list(JOIN throw_wraps "," throw_wraps)
+fpchain_provide(pkg-config/fpchain-throw.pc.in lib/pkgconfig)
 fpchain_provide(../llvm-pass/Embed/include/fpchain/llvm.h include/fpchain)
 
 # A project that fetches fpchain uses the package in our build tree, where the

@@ -3,7 +3,7 @@ execute_process(COMMAND "${FPCHAIN_CLANG}" -print-target-triple
   COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(fpchain-driver STATIC
-  Invocation.cpp Settings.cpp System.cpp Target.cpp Toolchain.cpp)
+  Invocation.cpp Settings.cpp System.cpp Target.cpp Toolchain.cpp Unwinder.cpp)
 target_include_directories(fpchain-driver PUBLIC ..)
 target_link_libraries(fpchain-driver PUBLIC fpchain-targets)
 target_compile_options(fpchain-driver PRIVATE -fno-exceptions)
@@ -33,7 +33,8 @@ function(fpchain_add_link path target)
 endfunction()
 
 fpchain_add_driver(fpchain-ld lib/fpchain linker/Linker.cpp
-  linker/LinkInputs.cpp linker/LinkRuntime.cpp linker/ScanObject.cpp)
+  linker/LinkInputs.cpp linker/LinkRuntime.cpp linker/LinkUnwinder.cpp
+  linker/ScanObject.cpp)
 target_link_libraries(fpchain-ld PRIVATE fpchain-formats)
 
 # A program for each language, so that a link to one works under any name.

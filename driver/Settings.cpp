@@ -13,6 +13,8 @@ const char *const fpchain::driver::SettingsHelp =
   --arm-record=LAYOUT   on 32-bit ARM: apcs (Linux's default), aapcs or r7
   --asm-clobber=ACTION  for assembly that loses the chain while it runs:
                         warn (default), ignore or error
+  --unwinder=NAME       what carries C++ exceptions: system (default), or
+                        fpchain, which is faster and keeps the chain
   -static-libfpchain    give a shared library its own copy of the runtime
   --no-link-check       allow references between changed and unchanged
                         calling conventions, and mixed ARM layouts
@@ -26,18 +28,20 @@ struct Choice {
 };
 } // namespace
 
-static const Choice Choices[] = {{&Settings::Frames,
-                                  "--frames",
-                                  "-fpchain-frames",
-                                  {"all", "calls", "reserve", "off"}},
-                                 {&Settings::ArmRecord,
-                                  "--arm-record",
-                                  "-fpchain-arm-record",
-                                  {"apcs", "aapcs", "r7"}},
-                                 {&Settings::Asm,
-                                  "--asm-clobber",
-                                  "-fpchain-asm",
-                                  {"warn", "ignore", "error"}}};
+static const Choice Choices[] = {
+    {&Settings::Frames,
+     "--frames",
+     "-fpchain-frames",
+     {"all", "calls", "reserve", "off"}},
+    {&Settings::ArmRecord,
+     "--arm-record",
+     "-fpchain-arm-record",
+     {"apcs", "aapcs", "r7"}},
+    {&Settings::Asm,
+     "--asm-clobber",
+     "-fpchain-asm",
+     {"warn", "ignore", "error"}},
+    {&Settings::Unwinder, "--unwinder", "", {"system", "fpchain"}}};
 
 static std::string explainBadValue(const Choice &C, const std::string &Value) {
   return (Value.empty() ? C.Flag + " needs a value after '='"
@@ -95,7 +99,7 @@ Arguments Settings::driverFlags() const {
 Arguments Settings::pluginFlags() const {
   Arguments Flags;
   for (const Choice &C : Choices)
-    if (!(this->*C.Value).empty())
+    if (!(this->*C.Value).empty() && !C.PluginFlag.empty())
       Flags.push_back(C.PluginFlag + '=' + this->*C.Value);
   return Flags;
 }

@@ -9,6 +9,8 @@ namespace fpchain::driver {
 struct Settings {
   // Empty stands for the plugin's default.
   std::string Frames, ArmRecord, Asm;
+  /// Empty stands for "system".
+  std::string Unwinder;
   bool Profile = false;
   bool StaticRuntime = false;
   bool LinkCheck = true;

@@ -5,6 +5,7 @@
 #   fpchain-runtime           every variant
 #   fpchain-runtime-VARIANT   one
 #   fpchain-runtime-static    the host's libfpchain.a, for target_link_libraries
+include(cmake/Throw.cmake)
 include(cmake/Variant.cmake)
 
 set(FPCHAIN_RUNTIME_VARIANTS "" CACHE STRING

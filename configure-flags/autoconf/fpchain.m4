@@ -1,12 +1,13 @@
 # fpchain.m4: configure options for guaranteed frame pointers.
-# serial 2
+# serial 3
 #
 # FPCHAIN_ENABLE
 #
-# Adds --enable-frame-pointers[=MODE] and --enable-profiling. Call it anywhere
-# after AC_INIT. It changes CC, CXX, FC and F77 alone, so the default -O2
-# stays and `make CFLAGS=...` keeps the guarantee. It substitutes FPCHAIN_FRAMES
-# (the mode, or "no") and FPCHAIN_PROFILE ("yes" or "no").
+# Adds --enable-frame-pointers[=MODE] and --enable-profiling, and
+# --with-unwinder=NAME. Call it anywhere after AC_INIT. It changes CC, CXX, FC
+# and F77 alone, so the default -O2 stays and `make CFLAGS=...` keeps the
+# guarantee. It substitutes FPCHAIN_FRAMES (the mode, or "no") and
+# FPCHAIN_PROFILE ("yes" or "no").
 
 AC_DEFUN_ONCE([FPCHAIN_ENABLE], [
 AC_ARG_ENABLE([frame-pointers],
@@ -16,6 +17,10 @@ AC_ARG_ENABLE([frame-pointers],
 AC_ARG_ENABLE([profiling],
   [AS_HELP_STRING([--enable-profiling],
     [link fpchain's sampler; implies --enable-frame-pointers])])
+AC_ARG_WITH([unwinder],
+  [AS_HELP_STRING([--with-unwinder=NAME],
+    [what carries C++ exceptions: system (the default), or fpchain, which
+     implies --enable-frame-pointers])])
 AC_ARG_VAR([FPCHAIN], [the fpchain command])
 AC_SUBST([FPCHAIN_FRAMES])
 AC_SUBST([FPCHAIN_PROFILE])
@@ -41,7 +46,12 @@ case $FPCHAIN_PROFILE in
   yes | no) ;;
   *) AC_MSG_ERROR([--enable-profiling takes no value]) ;;
 esac
-FPCHAIN_FRAMES=${enable_frame_pointers-$FPCHAIN_PROFILE}
+case ${with_unwinder-system} in
+  system | no) fpchain_unwinder= fpchain_implied=$FPCHAIN_PROFILE ;;
+  fpchain) fpchain_unwinder=" --unwinder=fpchain" fpchain_implied=yes ;;
+  *) AC_MSG_ERROR([unknown name '$with_unwinder' for --with-unwinder; expected one of: system, fpchain]) ;;
+esac
+FPCHAIN_FRAMES=${enable_frame_pointers-$fpchain_implied}
 case $FPCHAIN_FRAMES in
   yes) FPCHAIN_FRAMES=all ;;
   no | off) FPCHAIN_FRAMES=no ;;
@@ -50,6 +60,9 @@ case $FPCHAIN_FRAMES in
 esac
 if test $FPCHAIN_FRAMES$FPCHAIN_PROFILE = noyes; then
   AC_MSG_ERROR([--enable-profiling needs frame pointers])
+fi
+if test $FPCHAIN_FRAMES$fpchain_implied = noyes; then
+  AC_MSG_ERROR([--with-unwinder=fpchain needs frame pointers])
 fi
 if test $FPCHAIN_FRAMES != no; then
   : "${FPCHAIN:=fpchain}"
@@ -62,7 +75,7 @@ if test $FPCHAIN_FRAMES != no; then
         AC_MSG_ERROR([$fpchain_bin has a space in it, so it must be on PATH])
       fpchain_bin= ;;
   esac
-  fpchain_flags=" --frames=$FPCHAIN_FRAMES"
+  fpchain_flags=" --frames=$FPCHAIN_FRAMES$fpchain_unwinder"
   : "${CC:=${fpchain_bin}fpchain-cc${host_alias:+ --target=$host_alias}}"
   : "${CXX:=${fpchain_bin}fpchain-c++${host_alias:+ --target=$host_alias}}"
   if ${fpchain_bin}fpchain-flang --version >/dev/null 2>&1; then

@@ -7,6 +7,7 @@ include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/fpchainEnable.cmake")
 
 set(FPCHAIN_FRAMES "" CACHE STRING "all (the default), calls, reserve or off")
+set(FPCHAIN_UNWINDER "" CACHE STRING "system (the default) or fpchain")
 set(FPCHAIN_PROFILE OFF CACHE BOOL "Link fpchain's sampler into every program")
 
 # Where no compiler has been chosen, choose one that can load the plugin.

@@ -77,7 +77,8 @@ parseOptions(const Arguments &Args) {
   return Options;
 }
 
-LinkInputs::LinkInputs(const Arguments &Args) {
+LinkInputs::LinkInputs(const Arguments &Args, Inspector Inspect) {
+  Found.Inspect = std::move(Inspect);
   auto Options = parseOptions(Args);
   for (const auto &[Option, Value] : Options)
     if (Option == "sysroot")

@@ -9,11 +9,21 @@
 
 #include "driver/System.h"
 
+#include <functional>
 #include <set>
+
+namespace fpchain::formats {
+class Elf;
+} // namespace fpchain::formats
 
 namespace fpchain::driver {
 
+/// Is shown each ELF file, with its path or that of its archive.
+using Inspector =
+    std::function<void(const std::string &, const formats::Elf &)>;
+
 struct Findings {
+  Inspector Inspect;
   /// The files that are or hold LLVM bitcode.
   Arguments Bitcode;
   /// Something refers to a symbol of the runtime's.
@@ -26,7 +36,7 @@ struct Findings {
 
 struct LinkInputs {
   /// Takes a linker's arguments, with response files expanded.
-  explicit LinkInputs(const Arguments &Args);
+  explicit LinkInputs(const Arguments &Args, Inspector Inspect = nullptr);
 
   void scanFile(const std::string &Path, unsigned Depth = 0);
 

@@ -2,6 +2,7 @@
 // and adds the plugin, the runtime and the link check where they are needed.
 #include "LinkInputs.h"
 #include "LinkRuntime.h"
+#include "LinkUnwinder.h"
 #include "driver/Invocation.h"
 #include "driver/Toolchain.h"
 
@@ -188,6 +189,7 @@ int main(int argc, char **argv) {
     imitateGNULinker(Args, I);
   if (In.NeedsClassicFlang)
     replaceClassicFlangRuntime(Args, I);
+  addUnwinder(Args, I, In, Prefix);
   addRuntime(Args, I, In, Prefix);
 
   Args.insert(Args.begin(), Linker);

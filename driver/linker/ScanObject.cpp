@@ -77,7 +77,10 @@ bool fpchain::driver::scanObject(const std::string &Name, string_view Data,
     Found.UsesRuntime |= bitcodeMentionsRuntime(Data);
     return true;
   }
-  if (Elf File; File.openFile(Data.data(), Data.size()))
+  if (Elf File; File.openFile(Data.data(), Data.size())) {
     scanELF(File, Found);
+    if (Found.Inspect)
+      Found.Inspect(Name, File);
+  }
   return startsWith(Data, ELFMAG);
 }

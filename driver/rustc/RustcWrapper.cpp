@@ -16,7 +16,8 @@ static const char Usage[] = R"(usage: RUSTC_WRAPPER=fpchain-rustc cargo ...
 
 Runs rustc with fpchain's plugin, through the unstable option -Zllvm-plugins.
 If no plugin fits rustc's LLVM it says so, and only forces frame pointers.
-FPCHAIN_FLAGS may hold -p, --frames=, --arm-record= and --asm-clobber=.
+FPCHAIN_FLAGS may hold -p, --frames=, --arm-record=, --asm-clobber= and
+--unwinder=.
 )";
 
 /// One line of `rustc -vV`.
@@ -74,7 +75,8 @@ static bool linksThroughDriver(const RustcCommand &C, const Settings &S) {
   // Then it is the linker that generates the code.
   bool DefersToLinker =
       !has({"", "n", "no", "off", "false"}, C.value("-Clinker-plugin-lto"));
-  return S.Profile || (DefersToLinker && S.Frames != "off");
+  return S.Profile || S.Unwinder == "fpchain" ||
+         (DefersToLinker && S.Frames != "off");
 }
 
 /// A line of a dependency file, for a variable's value at this moment.

@@ -126,6 +126,7 @@ function(fpchain_runtime_variant variant)
       "${out}/fpchain-profile.o" "${shared}.0" -o "${starter}"
     DEPENDS "${out}/fpchain-profile.o" "${shared}.0"
     COMMENT "Linking ${place}/libfpchain-profile.so" VERBATIM)
+  fpchain_throw_libraries()
   add_custom_target(fpchain-runtime-${variant} DEPENDS ${products})
   add_dependencies(fpchain-runtime-${variant} fpchain-plugin)
   add_dependencies(fpchain-runtime fpchain-runtime-${variant})

@@ -80,8 +80,9 @@ static bool isBuiltInException(const Image &Binary, const UnwindTables &Unwind,
   if (What == Problem::Clobbered && Layout == FPCHAIN_LAYOUT_ARM_R7)
     return is_contained(
         {"fpchain_system_call", "fpchain_clone", "fpchain_walk_svc"}, F.Name);
-  // The runtime's raise, which its own tests single-step.
-  return What == Problem::StackSwitch && F.Name == "fpchain_jump_to_handler";
+  // The runtime's raise and throw, which its own tests single-step.
+  return What == Problem::StackSwitch &&
+         is_contained({"fpchain_jump_to_handler", "__fpchain_land"}, F.Name);
 }
 
 /// Every way in which a list of exceptions may name the function.

@@ -2,6 +2,7 @@
 #include "Command.h"
 #include "driver/Target.h"
 #include "driver/Toolchain.h"
+#include "driver/Unwinder.h"
 #include "support/Options.h"
 
 #include <cstdio>
@@ -16,15 +17,17 @@ static const char Usage[] = R"(usage: fpchain config QUERY... [FLAGS]
   --cflags    the flags that make plain clang compile with it
   --fflags    the same for plain flang
   --ldflags   the flags that make either link with it; LTO needs them
-  --libs      the flags that link the runtime, and with -p the sampler
+  --libs      the flags that link the runtime, with -p the sampler, and with
+              --unwinder=fpchain the C++ throw path
   --prefix    the root of the installation
   --clang     the path of the clang that the drivers run
   --meson     a Meson native file that names this installation's drivers
   --try       exit with 0 if the compiler can load the plugin, or say why not
 
-FLAGS are -p, --frames=, --arm-record=, --asm-clobber=, -static-libfpchain and
---target=, as for fpchain-cc. FPCHAIN_FLAGS adds to them. Flags are printed with
-a shell's quoting, so pass them through `eval` if the prefix has a space.
+FLAGS are -p, --frames=, --arm-record=, --asm-clobber=, --unwinder=,
+-static-libfpchain and --target=, as for fpchain-cc. FPCHAIN_FLAGS adds to them.
+Flags are printed with a shell's quoting, so pass them through `eval` if the
+prefix has a space.
 )";
 
 static std::string quoteForShell(const Arguments &Args) {
@@ -86,6 +89,12 @@ static Arguments libraryFlags(const Settings &S, const Target &T,
     die("there is no runtime in " + *Folder + "; install the package " +
         T.package() + ", then build fpchain again");
   Arguments Flags;
+  if (S.Unwinder == "fpchain") {
+    if (std::string Why = explainMissingThrowPath(T, Prefix); !Why.empty())
+      reportSystemUnwinder("the link", Why);
+    else
+      Flags = forLinker(throwPathArguments(ThrowForm::Wrap, T, Prefix));
+  }
   if (S.Profile)
     Flags.push_back(*Folder + "/fpchain-profile.o");
   if (S.StaticRuntime) {

@@ -1,0 +1,3 @@
+#include "Trace.h"
+
+int main() { return puts(unwinder()) == EOF; }
