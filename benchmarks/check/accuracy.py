@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from programs import ROOT, Program, all_programs
+from programs import LLVM, ROOT, Program, all_programs
 
 SCRIPTS = ROOT / "test/tools/check/Inputs"
 
@@ -33,7 +33,7 @@ def script(path: Path, *arguments: object) -> tuple[bool, str]:
 
 
 def count_verdicts(program: Program, binary: Path) -> bool:
-    listing = subprocess.check_output(["llvm-nm-22", "--defined-only", "-j", *program.objects()],
+    listing = subprocess.check_output(["llvm-nm", "--defined-only", "-j", *program.objects()],
                                       text=True)
     own = set(listing.split())
     functions = judge(binary)
@@ -44,7 +44,7 @@ def count_verdicts(program: Program, binary: Path) -> bool:
           f"{undecided} undecided, breaks in libgcc: {sorted(set(breaks) - own)}")
 
     stripped = binary.with_suffix(".stripped")
-    subprocess.run(["llvm-objcopy-22", "--strip-all-gnu", binary, stripped], check=True)
+    subprocess.run(["llvm-objcopy", "--strip-all-gnu", binary, stripped], check=True)
     verdicts = {f["address"]: f["verdict"] for f in judge(stripped)}
     changed = {f["name"]: verdicts.get(f["address"]) for f in functions
                if f["name"] in own and verdicts.get(f["address"]) != f["verdict"]}
@@ -78,7 +78,7 @@ def main() -> int:
     parser.add_argument("--no-oracle", action="store_true")
     options = parser.parse_args()
     build = options.build.resolve()
-    os.environ["PATH"] = f"{build}/bin:/usr/lib/llvm-22/bin:{os.environ['PATH']}"
+    os.environ["PATH"] = f"{build}/bin:/usr/lib/llvm-{LLVM}/bin:{os.environ['PATH']}"
 
     passed = True
     for program in all_programs(build, options.work.resolve()):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+LLVM = int(subprocess.check_output(ROOT / "scripts/llvm-version"))
 ARM = ["--target=arm-linux-gnueabihf", "-march=armv7-a"]
 FLAGS = {
     "x64-all": ["--frames=all"],

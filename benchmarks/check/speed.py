@@ -7,6 +7,8 @@ import sys
 import time
 from typing import NamedTuple
 
+from programs import LLVM
+
 MEMORY_LIMIT_MB = 2048
 
 
@@ -28,11 +30,11 @@ def measure(command: list[str]) -> Cost:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", help="fpchain's build folder")
-    parser.add_argument("library", nargs="?", default="/usr/lib/llvm-22/lib/libLLVM.so")
+    parser.add_argument("library", nargs="?", default=f"/usr/lib/llvm-{LLVM}/lib/libLLVM.so")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     commands = {"fpchain check": [f"{options.build}/bin/fpchain", "check", options.library],
-                "llvm-objdump -d": ["llvm-objdump-22", "-d", options.library]}
+                "llvm-objdump -d": [f"llvm-objdump-{LLVM}", "-d", options.library]}
     rounds = [[measure(command) for command in commands.values()] for _ in range(options.rounds)]
     ours, theirs = (min(costs) for costs in zip(*rounds))
     for name, cost in zip(commands, (ours, theirs)):
