@@ -30,7 +30,7 @@ config.substitutions += importlib.import_module("lit_support").substitutions(
 )
 
 config.substitutions += [
-    ("%{llc}", "llc -load-pass-plugin=%{plugin} -verify-machineinstrs"),
+    ("%{llc}", "llc -load=%{plugin} -verify-machineinstrs"),
     ("%{plugin}", config.plugin),
     ("%{root}", config.source_root),
     ("%{build}", config.build_root),

@@ -9,7 +9,7 @@
 // RESOLVER:   {{^}}_Z6clonedv.resolver:
 // RESOLVER-NOT: .cfi_endproc
 // RESOLVER:   movq %rsp, %rbp
-// AWAIT:      {{^}}_Z4pumpv.__await_suspend_wrapper__init:
+// AWAIT:      {{^(\.L)?}}_Z4pumpv.__await_suspend_wrapper__init:
 // AWAIT-NOT:  .cfi_endproc
 // AWAIT:      movq %rsp, %rbp
 // RESUME:     {{^}}_Z4pumpv.resume:

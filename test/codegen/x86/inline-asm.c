@@ -1,6 +1,6 @@
 // Assembly that loses the chain gets a warning at its line.
 //
-// DEFINE: %{cc} = clang -fpass-plugin=%{plugin} %{x64} -O2 -S %s -o %t.s
+// DEFINE: %{cc} = clang -fplugin=%{plugin} -fpass-plugin=%{plugin} %{x64} -O2 -S %s -o %t.s
 // RUN: %{cc} 2>&1 | FileCheck %s --check-prefix=SAYS -DKIND=warning --implicit-check-not=warning:
 // RUN: FileCheck %s < %t.s
 // RUN: not %{cc} -mllvm -fpchain-asm=error 2>&1 | FileCheck %s --check-prefix=SAYS -DKIND=error
