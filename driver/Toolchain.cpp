@@ -100,6 +100,12 @@ std::string Plugin::cacheKey(const std::string &More) const {
          std::to_string(std::hash<std::string>()(joinArguments(Parts)));
 }
 
+Arguments Plugin::clangFlags() const {
+  // Only -fplugin has its file hashed by ccache, and loaded by every clang
+  // before -mllvm is parsed.
+  return {"-fplugin=" + Path, "-fpass-plugin=" + Path};
+}
+
 Arguments Plugin::linkerFlags() const {
   // ThinLTO's key holds each -mllvm, but no plugin. lld parses them before it
   // loads ours, so this borrows an option of LLVM's that only picks a function

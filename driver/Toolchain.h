@@ -40,6 +40,8 @@ public:
   /// A word that changes with any of the files, and with FPCHAIN_PLUGIN_FLAGS.
   /// No cache sees those by itself, so each must be made to hash this.
   std::string cacheKey(const std::string &More = "") const;
+  /// The arguments that load it into clang.
+  Arguments clangFlags() const;
   /// The arguments that load it into lld, and keep ThinLTO's cache right.
   Arguments linkerFlags() const;
 

@@ -11,12 +11,24 @@ static bool runsFrontEnd(const Arguments &Args, std::string_view Prefix) {
   return !Args.empty() && startsWith(Args[0], Prefix);
 }
 
+/// The driver's -fembed-bitcode generates code in a second job, which is given
+/// no plugin. The front end's option of that name needs only one.
+static void embedBitcodeInOneJob(Arguments &Args) {
+  for (size_t I = 0; I < Args.size(); ++I)
+    if (startsWith(Args[I], "-X") && !contains(Args[I], "="))
+      ++I;
+    else if (Args[I] == "-fembed-bitcode")
+      Args[I] = "-Xclang=-fembed-bitcode=all";
+    else if (startsWith(Args[I], "-fembed-bitcode="))
+      Args[I].insert(0, "-Xclang=");
+}
+
 Arguments clangArguments(const Invocation &I, const std::string &Prefix,
                          const Plugin &P) {
   Arguments Args = I.ClangArgs;
   if (runsFrontEnd(Args, "-cc1")) {
     if (Args[0] == "-cc1") {
-      Args.push_back("-fpass-plugin=" + P.path());
+      append(Args, {"-load", P.path(), "-fpass-plugin=" + P.path()});
       for (const std::string &Flag : I.Own.pluginFlags())
         append(Args, {"-mllvm", Flag});
     }
@@ -26,7 +38,10 @@ Arguments clangArguments(const Invocation &I, const std::string &Prefix,
     die("clang would hand " + I.ForeignSource +
         " to GCC, which cannot load the plugin; for Fortran use fpchain-flang");
 
-  append(Args, {"--start-no-unused-arguments", "-fpass-plugin=" + P.path()});
+  if (!I.UsesLTO)
+    embedBitcodeInOneJob(Args);
+  Args.emplace_back("--start-no-unused-arguments");
+  append(Args, P.clangFlags());
   append(Args, I.Own.clangFlags());
   // The prefix's include/ may hold the host's headers, which a cross compiler
   // must not see, so fpchain's are also linked into a folder of their own.

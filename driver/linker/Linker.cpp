@@ -98,6 +98,19 @@ static std::string findLinkerForLTO(Invocation I, const std::string &Cause,
   return Linker;
 }
 
+/// Under distributed ThinLTO it is not lld that generates the code, but a clang
+/// which may run on another machine, without this environment.
+static void informRemoteCompiler(Arguments &Args, const Plugin &P) {
+  if (!contains(join(Args, " "), "-thinlto-distributor"))
+    return;
+  Arguments Flags = P.clangFlags();
+  for (const std::string &Flag :
+       splitArguments(environment("FPCHAIN_PLUGIN_FLAGS")))
+    append(Flags, {"-mllvm", Flag});
+  for (const std::string &Flag : Flags)
+    Args.push_back("--thinlto-remote-compiler-arg=" + Flag);
+}
+
 /// Meson 1.0 takes any flang for the classic one, and names its libraries when
 /// C links a program that has Fortran in it.
 static void replaceClassicFlangRuntime(Arguments &Args, const Invocation &I) {
@@ -183,7 +196,9 @@ int main(int argc, char **argv) {
   // did not. Other linkers fail on such bitcode.
   if (UsesLTO || realPath(Linker) == realPath(ownLLD(I))) {
     I.Own.exportPluginFlags();
-    append(Args, Plugin(Prefix).linkerFlags());
+    Plugin P(Prefix);
+    append(Args, P.linkerFlags());
+    informRemoteCompiler(Args, P);
   }
   if (UsesLTO && !I.choosesLinker())
     imitateGNULinker(Args, I);

@@ -37,13 +37,18 @@ RustcCommand::RustcCommand(const Arguments &Given) {
   Rest.assign(Next, Given.end());
 
   for (const std::string &Arg : expandArgumentFiles(Rest)) {
-    if (!Expanded.empty() && Expanded.back() == "-C")
+    if (!Expanded.empty() && has({"-C", "-Z"}, Expanded.back()))
       Expanded.back() += Arg;
     else if (auto Option = after(Arg, "--codegen"))
       Expanded.push_back("-C" + Option->erase(0, 1));
     else
       Expanded.push_back(Arg);
   }
+  // In the name of such an option, rustc takes an underscore for a hyphen.
+  for (std::string &Arg : Expanded)
+    if (startsWith(Arg, "-C") || startsWith(Arg, "-Z"))
+      std::replace(Arg.begin(), std::find(Arg.begin(), Arg.end(), '='), '_',
+                   '-');
 }
 
 Arguments RustcCommand::values(const std::string &Name) const {

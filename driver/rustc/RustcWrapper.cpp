@@ -60,8 +60,11 @@ static Arguments pluginFlags(const RustcCommand &C, const Plugin &P,
 }
 
 /// Why the plugin cannot be loaded; empty if it can.
-static std::string findObstacle(const std::string &LLVM, const Target &T,
-                                const Plugin &P) {
+static std::string findObstacle(const RustcCommand &C, const std::string &LLVM,
+                                const Target &T, const Plugin &P) {
+  if (std::string Backend = C.value("-Zcodegen-backend");
+      !has({"", "llvm"}, Backend))
+    return "rustc's code generator is " + Backend + ", not LLVM";
   if (!P.fits(LLVM.substr(0, LLVM.find('.'))))
     return "rustc has LLVM " + LLVM + " and the plugin needs " + P.choices();
   return T.isSupported() ? "" : "the plugin does not support " + T.name();
@@ -142,7 +145,8 @@ int main(int argc, char **argv) {
   if (S.Frames != "off") {
     append(Command,
            {"-Cforce-frame-pointers=yes", "-Cforce-unwind-tables=yes"});
-    std::string Obstacle = findObstacle(fieldOf(Version, "LLVM version"), T, P);
+    std::string Obstacle =
+        findObstacle(C, fieldOf(Version, "LLVM version"), T, P);
     if (Obstacle.empty())
       append(Command, pluginFlags(C, P, fieldOf(Version, "release")));
     else

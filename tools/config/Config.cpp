@@ -45,10 +45,8 @@ static std::string quoteForShell(const Arguments &Args) {
 }
 
 static Arguments compileFlags(const Settings &S, const std::string &Prefix) {
-  std::string Path = Plugin(Prefix).path();
-  // ccache hashes the file that -fplugin names, but not -fpass-plugin's.
-  Arguments Flags = {"--start-no-unused-arguments", "-fplugin=" + Path,
-                     "-fpass-plugin=" + Path};
+  Arguments Flags = {"--start-no-unused-arguments"};
+  append(Flags, Plugin(Prefix).clangFlags());
   append(Flags, S.clangFlags());
   append(Flags,
          {"-I" + Prefix + "/lib/fpchain/include", "--end-no-unused-arguments"});
