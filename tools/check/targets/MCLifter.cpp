@@ -1,4 +1,5 @@
 #include "check/targets/MCLifter.h"
+#include "../llvm-pass/Compat/Tools.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
@@ -29,9 +30,10 @@ InstructionSet::InstructionSet(StringRef TripleName, StringRef Features,
   Backend = TargetRegistry::lookupTarget(TheTriple, Problem);
   if (!Backend)
     reportFatalUsageError(Twine(Problem));
-  Registers.reset(Backend->createMCRegInfo(TheTriple));
-  Syntax.reset(Backend->createMCAsmInfo(*Registers, TheTriple, {}));
-  Subtarget.reset(Backend->createMCSubtargetInfo(TheTriple, "", Features));
+  const auto &Spelled = compat::forFactory(TheTriple);
+  Registers.reset(Backend->createMCRegInfo(Spelled));
+  Syntax.reset(Backend->createMCAsmInfo(*Registers, Spelled, {}));
+  Subtarget.reset(Backend->createMCSubtargetInfo(Spelled, "", Features));
   Opcodes.reset(Backend->createMCInstrInfo());
   Flags = findRegister(FlagsName);
 

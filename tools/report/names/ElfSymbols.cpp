@@ -1,6 +1,7 @@
 // Names the code of one ELF file. The symbol table names the function and DWARF
 // what was inlined into it. In a stripped file the unwind index still tells one
 // function from the next, and they are named by address: libc.so.6+0x271d0.
+#include "../llvm-pass/Compat/Tools.h"
 #include "Binaries.h"
 #include "Dwarf.h"
 #include "check/binary/Image.h"
@@ -169,7 +170,7 @@ void ElfSymbols::readPlt() {
   if (!T)
     return;
   std::unique_ptr<MCSubtargetInfo> Subtarget(
-      T->createMCSubtargetInfo(Machine, "", ""));
+      T->createMCSubtargetInfo(compat::forFactory(Machine), "", ""));
   if (!Subtarget)
     return;
   for (const ELFPltEntry &Entry : elf().getPltEntries(*Subtarget))

@@ -1,8 +1,8 @@
 // Sorts LLVM's opcodes by what they do, and gives the facts of the ABI.
 #include "check/targets/aarch64/AArch64.h"
+#include "../llvm-pass/Compat/Tools.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/Endian.h"
 
@@ -22,14 +22,14 @@ bool describeAccess(StringRef Name, Opcode &Op) {
     return false;
   StringRef Type = Name.take_while(isUpper);
   Op.Signed = Type.size() > 1 && Type[0] == 'S';
-  Op.Bytes = StringSwitch<uint8_t>(Type)
+  Op.Bytes = compat::StringSwitch<uint8_t>(Type)
                  .Cases({"B", "BB", "SBW", "SBX"}, 1)
                  .Cases({"H", "HH", "SHW", "SHX"}, 2)
                  .Cases({"W", "S", "SW"}, 4)
                  .Cases({"X", "D"}, 8)
                  .Case("Q", 16)
                  .Default(0);
-  Op.Operands = StringSwitch<Form>(Name.drop_front(Type.size()))
+  Op.Operands = compat::StringSwitch<Form>(Name.drop_front(Type.size()))
                     .Case("ui", Form::Scaled)
                     .Case("i", Unscaled ? Form::Unscaled : Form::Scaled)
                     .Case("pre", Form::PreIndex)
@@ -46,14 +46,14 @@ Opcode describe(StringRef Name, const MCInstrDesc &Desc) {
     return Op;
   Op = Opcode();
   StringRef Mnemonic = Name.take_while(isUpper);
-  Op.Operands = StringSwitch<Form>(Name.drop_front(Mnemonic.size()))
+  Op.Operands = compat::StringSwitch<Form>(Name.drop_front(Mnemonic.size()))
                     .Cases({"ri", "i"}, Form::Immediate)
                     .Case("rs", Form::Shifted)
                     .Cases({"rx", "rx64"}, Form::Extended)
                     .Default(Form::Other);
   if (Op.Operands != Form::Other) {
     Op.Bytes = Mnemonic.ends_with("W") ? 4 : 8;
-    Op.What = StringSwitch<Action>(Mnemonic.drop_back())
+    Op.What = compat::StringSwitch<Action>(Mnemonic.drop_back())
                   .Cases({"ADD", "ADDS"}, Action::Add)
                   .Cases({"SUB", "SUBS"}, Action::Subtract)
                   .Cases({"AND", "ANDS"}, Action::And)
@@ -68,7 +68,7 @@ Opcode describe(StringRef Name, const MCInstrDesc &Desc) {
       return Op;
   }
   Op.What =
-      StringSwitch<Action>(Name)
+      compat::StringSwitch<Action>(Name)
           .Cases({"HINT", "NOP"}, Action::Hint)
           .Cases({"BRK", "UDF", "HLT"}, Action::Trap)
           .StartsWith("ERET", Action::Trap)

@@ -1,8 +1,8 @@
 // Sorts LLVM's opcodes by what they do, and gives the facts of the ABI.
 #include "check/targets/arm/ARM.h"
+#include "../llvm-pass/Compat/Tools.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/Endian.h"
 
@@ -63,7 +63,7 @@ Opcode describeOperation(StringRef Name) {
     return Op;
   Op = Opcode();
   Op.What =
-      StringSwitch<Action>(Name)
+      compat::StringSwitch<Action>(Name)
           .Case("HINT", Action::Hint)
           .Case("IT", Action::IfThen)
           .Cases({"UDF", "TRAP", "BKPT", "HLT", "__brkdiv0"}, Action::Trap)

@@ -1,8 +1,8 @@
 // Sorts LLVM's opcodes by what they do, and gives the facts of the ABI.
 #include "check/targets/x86/X86.h"
+#include "../llvm-pass/Compat/Tools.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/BinaryFormat/ELF.h"
 
 using namespace llvm;
@@ -19,7 +19,7 @@ Action actionOf(StringRef Name, StringRef Mnemonic, StringRef Form) {
   // Segment, control and debug registers, and absolute addresses.
   if (Mnemonic == "MOV" && Form.find_first_of("scdo") != StringRef::npos)
     return Action::Generic;
-  return StringSwitch<Action>(Mnemonic)
+  return compat::StringSwitch<Action>(Mnemonic)
       .Cases({"NOOP", "NOOPW", "NOOPL", "NOOPQ"}, Action::Padding)
       .Cases({"TRAP", "UD", "HLT", "IRET", "LRET", "LRETI", "SYSRET", "SYSEXIT",
               "FARJMP", "UIRET"},
