@@ -83,6 +83,7 @@ private:
 // After it.
 void authenticateWithEntrySP(llvm::MachineFunction &MF, const aarch64::ISA &I);
 void expandLongJumps(const arm::Frame &F);
+void hoistAdjustments(llvm::MachineFunction &MF, const x86::ISA &I);
 void keepArgumentsOnUnwind(llvm::MachineFunction &MF);
 void keepSavesInPlace(llvm::MachineFunction &MF);
 void mendAsyncEpilogues(llvm::MachineFunction &MF, const x86::ISA &I);

@@ -69,6 +69,7 @@ public:
 
   void afterLayout(MachineFunction &MF) override {
     Lender.afterLayout();
+    compat::hoistAdjustments(MF, I);
     Popping.describe(MF, I);
     compat::keepArgumentsOnUnwind(MF);
     untagAsyncRecord(MF, I);

@@ -48,6 +48,7 @@ COMMON_CHOICES = [
     ["", "", "-fprofile-instr-use"],
     ["", "", "-g"],
 ]
+THUNKS = {"-mretpoline", "-mspeculative-load-hardening", "-mharden-sls=all"}
 FRAMES = ["all", "calls", "all", "calls", "reserve"]
 LINK = ["-fuse-ld=lld", "-Wl,-z,now"]
 
@@ -95,8 +96,8 @@ class Runner:
             file.write(frame_program.program(seed, self.options.functions))
         rng = random.Random(f"{self.variant.name} {seed}")
         flags = " ".join(map(rng.choice, CHOICES[target] + COMMON_CHOICES)).split()
-        # Under IPRA, stock LLVM forgets to emit the retpoline thunks.
-        if {"-mretpoline", "-mspeculative-load-hardening"} & set(flags):
+        # Under IPRA stock LLVM loses thunks or crashes on them, and ARM's r7 is refused.
+        if THUNKS & set(flags) or self.variant.name == "arm-r7":
             flags = [flag for flag in flags if flag != "-mllvm=-enable-ipra"]
         flags = [f"{flag}={self.profile(source)}" if flag == "-fprofile-instr-use" else flag
                  for flag in flags]
