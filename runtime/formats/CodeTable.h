@@ -32,7 +32,6 @@ public:
     return CodeTable(Image.segmentAt(Begin).slice(Begin, End - Begin));
   }
 
-  Span extent() const { return Entries; }
   Word size() const { return Entries.size() / sizeof(fpchain_code); }
 
   CodeEntry operator[](Word Index) const {

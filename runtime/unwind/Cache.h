@@ -6,42 +6,9 @@
 #ifndef FPCHAIN_UNWIND_CACHE_H
 #define FPCHAIN_UNWIND_CACHE_H
 
-#include "unwind/Machine.h"
+#include "unwind/Rule.h"
 
 namespace fpchain::unwind {
-
-/// An unwind rule in one word. Nearly all frames need only sp, fp and the pc.
-class Rule {
-public:
-  enum Kind : uint8_t {
-    Missing,
-    FromSp,
-    FromFp,
-    Leaf,         ///< As FromSp, with the return address in the link register.
-    Guessed,      ///< As FromSp, if it leads to a return address.
-    Complex,      ///< Only FrameRules can say it.
-    SignalReturn, ///< offset() leads from sp to the ucontext_t.
-    FiberStart,
-    Outermost,
-    Unknown,
-    Corrupt
-  };
-
-  /// The slots are relative to the CFA. An \p FpSlot of 0 means unchanged.
-  constexpr Rule(Kind K, int32_t Offset = 0, int16_t ReturnSlot = 0,
-                 int16_t FpSlot = 0)
-      : Bits(K | uint32_t(Offset) << 8 | uint64_t(uint16_t(ReturnSlot)) << 32 |
-             uint64_t(uint16_t(FpSlot)) << 48) {}
-
-  Kind kind() const { return static_cast<Kind>(Bits); }
-  int32_t offset() const { return static_cast<int32_t>(Bits) >> 8; }
-  int32_t returnSlot() const { return static_cast<int16_t>(Bits >> 32); }
-  int32_t fpSlot() const { return static_cast<int16_t>(Bits >> 48); }
-
-private:
-  friend class RuleCache;
-  uint64_t Bits;
-};
 
 class alignas(8) SharedWord {
 public:

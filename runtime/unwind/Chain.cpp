@@ -1,9 +1,40 @@
 #include "unwind/Chain.h"
+#include "formats/EhFrame.h"
+
+#include <elf.h>
 
 namespace fpchain::unwind {
 
+/// Linkers put code before writable data, and BOLT appends its own.
+static bool hasAppendedCode(const Elf &Image) {
+  uint32_t Earlier = 0;
+  for (unsigned I = 0; I < Image.segmentCount(); ++I) {
+    Segment S = Image.segment(I);
+    if (S.Type != PT_LOAD)
+      continue;
+    if ((S.Flags & PF_X) && (Earlier & PF_X) && (Earlier & PF_W))
+      return true;
+    Earlier |= S.Flags;
+  }
+  return false;
+}
+
+/// BOLT moves functions and rewrites .eh_frame, but not the code table, and
+/// patchelf may move the note away from it. One entry is tried as a sample.
+[[gnu::noinline]] static CodeTable currentTable(const Machine &M,
+                                                const Elf &Image) {
+  CodeTable Table = CodeTable::of(Image);
+  if (!Table.size() || hasAppendedCode(Image))
+    return CodeTable();
+  Span Code = Table[Table.size() / 2].Code;
+  Fde Entry;
+  bool Moved = EhFrame(M, Image).find(Code.Begin, Entry) == Lookup::Found &&
+               Entry.Code.Begin != Code.Begin;
+  return Moved || Image.codeAt(Code.Begin).empty() ? CodeTable() : Table;
+}
+
 Chain::Chain(const Machine &M, const Module &Mod)
-    : M(M), Table(CodeTable::of(Mod.Image)), Code(Mod.readableCode()) {}
+    : M(M), Table(currentTable(M, Mod.Image)), Code(Mod.readableCode()) {}
 
 bool Chain::linksRecord(CodeEntry Entry) const {
   return Entry.isKnown() && Entry.Layout == M.Layout &&

@@ -1,41 +1,14 @@
 // The sources of a rule, from the best to the last resort: a landmark, the
-// chain, .eh_frame, EHABI, and the code itself.
+// chain, .eh_frame, EHABI, the code itself, and a guess.
 #include "unwind/Describe.h"
 #include "formats/EhFrame.h"
 #include "formats/Ehabi.h"
 #include "unwind/Chain.h"
+#include "unwind/Guess.h"
 #include "unwind/Landmark.h"
 #include "unwind/Scanner.h"
 
 namespace fpchain::unwind {
-
-static bool isSlot(Location L) {
-  return L.How == Location::AtCfaPlus && L.Offset < 0 && L.Offset >= INT16_MIN;
-}
-
-Rule compress(const Machine &M, const FrameRules &Rules) {
-  Location Cfa = Rules.Cfa, Fp = Rules.Columns[M.Fp];
-  Location Return = Rules.Columns[Rules.ReturnColumn];
-  if (Return.How == Location::Undefined)
-    return Rule::Outermost;
-  if (Rules.IsSignalFrame || Cfa.How != Location::RegisterPlus ||
-      (Cfa.Register != M.Sp && Cfa.Register != M.Fp) ||
-      Cfa.Offset != signExtend(Cfa.Offset, 24) ||
-      Rules.Columns[M.Sp].How != Location::Unchanged ||
-      (Fp.How != Location::Unchanged && !isSlot(Fp)))
-    return Rule::Complex;
-  auto FpSlot = static_cast<int16_t>(isSlot(Fp) ? Fp.Offset : 0);
-  // FastPath reads whole words that end at or below the CFA.
-  if (FpSlot > -M.WordBytes && FpSlot)
-    return Rule::Complex;
-  if (isSlot(Return) && Return.Offset <= -M.WordBytes)
-    return {Cfa.Register == M.Sp ? Rule::FromSp : Rule::FromFp, Cfa.Offset,
-            static_cast<int16_t>(Return.Offset), FpSlot};
-  if (M.hasLinkRegister() && Return.How == Location::Unchanged &&
-      Rules.ReturnColumn == M.ReturnColumn && Cfa.Register == M.Sp)
-    return {Rule::Leaf, Cfa.Offset, 0, FpSlot};
-  return Rule::Complex;
-}
 
 namespace {
 
@@ -51,30 +24,6 @@ void forgetPoppedSlots(const Machine &M, FrameRules &Rules) {
       L = {};
 }
 
-/// Makes the rules read the record, and keeps from the old ones only where it
-/// lies in the frame. The chain cannot tell that, and a foreign caller needs it
-/// to find its sp.
-Rule followRecord(const Machine &M, bool HasRules, FrameRules &Rules) {
-  Location &Fp = Rules.Columns[M.Fp];
-  if (!HasRules || !isSlot(Fp) || Fp.Offset > M.recordBegin() - M.recordEnd()) {
-    Rules.reset(Location::Undefined);
-    Fp = {Location::AtCfaPlus, 0, M.recordBegin() - M.recordEnd()};
-  }
-  int32_t ToCfa = M.PreviousFpOffset - Fp.Offset;
-  Rules.Cfa = {Location::RegisterPlus, M.Fp, ToCfa};
-  Rules.Columns[M.Sp] = {};
-  Rules.ReturnColumn = M.ReturnColumn;
-  Rules.Columns[M.ReturnColumn] = {Location::AtCfaPlus, 0,
-                                   M.ReturnAddressOffset - ToCfa};
-  return compress(M, Rules);
-}
-
-Rule ruleOf(const Landmark &L) {
-  if (L.What == Landmark::SignalReturn)
-    return {Rule::SignalReturn, L.ContextOffset};
-  return L.What == Landmark::FiberStart ? Rule::FiberStart : Rule::Outermost;
-}
-
 [[gnu::noinline]] Lookup readEhFrame(const Machine &M, const Module &Mod,
                                      Site S, FrameRules &Rules) {
   EhFrame Table(M, Mod.Image, Mod.EhFrameSection);
@@ -88,22 +37,6 @@ Rule ruleOf(const Landmark &L) {
   return Result;
 }
 
-[[gnu::noinline]] Scan scan(const Machine &M, Bytes Code, Site S,
-                            FrameRules &Rules, const Word *Exits,
-                            unsigned Paths = 48) {
-  return Scanner(M, Code, Rules, Exits).run(S.Pc, S.Exact, Paths);
-}
-
-[[gnu::noinline]] Rule guessFromPrologue(const Machine &M, Bytes Code, Site S,
-                                         FrameRules &Rules) {
-  Word Entry = M.FindPrologue ? M.FindPrologue(Code, S.Pc) : 0;
-  if (Entry && Scanner(M, Code, Rules).runPrologue(Entry))
-    if (Rule R = compress(M, Rules); R.kind() == Rule::FromSp)
-      return {Rule::Guessed, R.offset(), static_cast<int16_t>(R.returnSlot()),
-              static_cast<int16_t>(R.fpSlot())};
-  return Rule::Unknown;
-}
-
 /// The kernel starts a program or its loader here, with no caller.
 bool isNearEntry(const Machine &M, const Module &Mod, Site S) {
   constexpr Word StartCodeBytes = 128;
@@ -111,47 +44,13 @@ bool isNearEntry(const Machine &M, const Module &Mod, Site S) {
   return Entry && S.address(M) - (Entry & ~M.ModeBits) < StartCodeBytes;
 }
 
-/// The page of \p Address, and each of its neighbours that can be read.
-Bytes pagesAround(Reader &Space, Word Address) {
-  Bytes Pages;
-  Word Page = pageOf(Address);
-  if (Page && Page + 2 * PageBytes > Page &&
-      Space.view({Address, Address + 1}, Pages)) {
-    Space.view({Page - PageBytes, Address + 1}, Pages);
-    Word Begin =
-        Pages.Begin > Page - PageBytes ? Pages.Begin : Page - PageBytes;
-    Space.view({Begin, Page + 2 * PageBytes}, Pages);
-  }
-  return Pages;
-}
-
-Rule describeRegistered(const Machine &M, Reader &Space, Site S,
-                        FrameRules &Rules) {
-  // Few, because the answer is not cached and the record is nearly always
-  // right.
-  constexpr unsigned Paths = 4;
-  bool Scanned = (S.Exact || !M.RecordEndsFrame) &&
-                 scan(M, pagesAround(Space, S.address(M)), S, Rules, nullptr,
-                      Paths) == Scan::Found;
-  return Scanned && S.Exact ? compress(M, Rules)
-                            : followRecord(M, Scanned, Rules);
-}
-
-/// Some kernels and emulators keep the signal trampoline in a page of its own.
-Rule describeStrayCode(const Machine &M, AddressSpace &Space, Site S) {
-  Bytes Pages = pagesAround(Space, S.address(M));
-  if (const Landmark *L = findLandmark(M, Pages, S.address(M)))
-    return ruleOf(*L);
-  return Pages.empty() ? Rule::Corrupt : Rule::Unknown;
-}
-
 } // namespace
 
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules) {
   Bytes Code = Mod.readableCode();
   bool OnChain = !S.Exact && Chain(M, Mod).linksRecordAt(S.instruction(M));
-  if (const Landmark *L = findLandmark(M, Code, S.address(M)))
-    return ruleOf(*L);
+  if (Rule R = findLandmark(M, Code, S.address(M)); R.kind() != Rule::Missing)
+    return R;
 
   Lookup Result = readEhFrame(M, Mod, S, Rules);
   if (M.HasEhabi && Result == Lookup::Absent && !S.Exact)
@@ -178,18 +77,11 @@ Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules) {
   if (Result == Lookup::Found)
     return compress(M, Rules);
   if (Result == Lookup::Damaged)
-    return Rule::Corrupt;
+    return Rule::Damaged;
   if (Chain(M, Mod).linksRecordAt(S.instruction(M)))
     return followRecord(M, false, Rules);
   return isNearEntry(M, Mod, S) ? Rule::Outermost
-                                : guessFromPrologue(M, Code, S, Rules);
-}
-
-bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc) {
-  Module Mod;
-  return Space.findModule(Pc & ~M.ModeBits, Mod) &&
-         (M.FollowsCall(Mod.readableCode(), Pc) ||
-          findLandmark(M, Mod.readableCode(), Pc & ~M.ModeBits));
+                                : guessInModule(M, Mod, S, Rules);
 }
 
 Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
@@ -199,7 +91,7 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
   Module Mod;
   return Space.findModule(S.instruction(M), Mod)
              ? describe(M, Mod, S, Rules)
-             : describeStrayCode(M, Space, S);
+             : describeStray(M, Space, S, Rules);
 }
 
 Rule findRule(const Machine &M, AddressSpace &Space, Site S,
@@ -209,7 +101,7 @@ Rule findRule(const Machine &M, AddressSpace &Space, Site S,
     return describeRegistered(M, Space, S, Rules);
   Module Mod;
   if (!Space.findModule(S.instruction(M), Mod))
-    return describeStrayCode(M, Space, S);
+    return describeStray(M, Space, S, Rules);
   if (!Mod.Cacheable)
     return describe(M, Mod, S, Rules);
   if (Mod.Salt) {

@@ -37,12 +37,6 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
 /// The same for code in a module.
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules);
 
-/// Confirms what a Guessed rule has found.
-bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc);
-
-/// The rules in one word, or Rule::Complex.
-Rule compress(const Machine &M, const FrameRules &Rules);
-
 } // namespace fpchain::unwind
 
 #endif

@@ -19,12 +19,12 @@ static bool matches(const char *Pattern, Cursor C) {
   }
 }
 
-const Landmark *findLandmark(const Machine &M, Bytes Code, Word Address) {
+Rule findLandmark(const Machine &M, Bytes Code, Word Address) {
   for (const Landmark *L = M.Landmarks; L->Pattern; ++L)
     for (Word Into = L->First; Into <= L->Last; ++Into)
       if (matches(L->Pattern, Cursor(Code, Address - Into)))
-        return L;
-  return nullptr;
+        return {L->What, L->ContextOffset};
+  return Rule::Missing;
 }
 
 } // namespace fpchain::unwind

@@ -20,12 +20,8 @@ template <const Machine &M> bool Walker<M>::stepToResumer() {
   Word Return = linked(InFiber, FPCHAIN_WORD_OF(Fiber, Resumer.CallerPc));
   if (!Return)
     return end(FPCHAIN_END_CORRUPT);
-  FullSite = {M.StripSignature(Return), false};
-  Full.Known = 0;
-  Full.set(M.Pc, FullSite.Pc);
-  Full.set(M.Sp, CallerSp);
-  Full.set(M.Fp, linked(InFiber, FPCHAIN_WORD_OF(Fiber, Resumer.CallerFp)));
-  Behind = 0;
+  restartFrom({M.StripSignature(Return), false}, CallerSp,
+              linked(InFiber, FPCHAIN_WORD_OF(Fiber, Resumer.CallerFp)));
   StackEntry = Nowhere;
   return moveTo(FullSite, CallerSp, fullFp(), true);
 }

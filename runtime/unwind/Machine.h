@@ -22,6 +22,8 @@ struct SavedRegisters {
   const uint8_t *Slots = nullptr;
   /// The word whose bit 5 is the pc's mode bit, or 0.
   unsigned Status = 0;
+  /// The word that holds the address of the last fault, or 0.
+  unsigned Fault = 0;
 
   constexpr unsigned slotOf(unsigned Column) const {
     return First + (Slots ? Slots[Column] : Column);

@@ -72,6 +72,7 @@ Outcome applyRules(const FrameRules &Rules, Registers &R, Memory &Stack,
     Caller.Known &= ~(uint64_t(1) << Rules.ReturnColumn);
   Caller.set(File.Pc, Pc);
   R.Known = 0;
+  R.FaultedAtPc = false;
   for (unsigned I = 0; I < File.Columns; ++I)
     if (Caller.has(I))
       R.set(I, Caller.Values[I]);

@@ -10,6 +10,8 @@ namespace fpchain::unwind {
 struct Registers {
   Word Values[MaxColumns];
   uint64_t Known = 0;
+  /// The instruction at the pc could not be fetched.
+  bool FaultedAtPc = false;
 
   bool has(unsigned Column) const {
     return Column < MaxColumns && (Known >> Column & 1);
@@ -25,6 +27,7 @@ struct Registers {
   restore(const Machine &M, const SavedRegisters &From, WordReader Read) {
     for (unsigned I = 0; I <= M.Pc; ++I)
       Values[I] = Read(From.slotOf(I));
+    FaultedAtPc = From.Fault && Read(From.Fault) == Values[M.Pc];
     if (From.Status)
       Values[M.Pc] |= bit(Read(From.Status), 5);
     Known = M.generalColumns();

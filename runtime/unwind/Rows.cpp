@@ -1,5 +1,4 @@
 #include "unwind/Rows.h"
-#include "unwind/Describe.h"
 
 namespace fpchain::unwind {
 

@@ -8,7 +8,7 @@
 
 namespace fpchain::unwind {
 
-constexpr unsigned MaxInstructions = 600;
+constexpr unsigned MaxInstructions = Effort().Instructions;
 
 void Scanner::startPath(Word Start, unsigned Path) {
   Frame.restart();
@@ -35,12 +35,36 @@ bool Scanner::runPrologue(Word Entry) {
   return false;
 }
 
-Scan Scanner::run(Word Start, bool Exact, unsigned Paths) {
-  for (unsigned Path = 0; Path < Paths; ++Path) {
+bool Scanner::runToLink(Word Start) {
+  constexpr unsigned MaxPrologue = 12;
+  startPath(Start, 0);
+  for (unsigned I = 0; I < MaxPrologue && State == Running && SinceCall; ++I) {
+    M.Decode(*this);
+    if (Frame[M.Fp].How != Location::RegisterPlus ||
+        Frame[M.Fp].Register != M.Sp)
+      continue;
+    // As far as the record tells, the frame ends with it.
+    Location Return = Frame.load(Frame.plus(M.Fp, M.ReturnAddressOffset));
+    Frame[M.Sp] = Frame.plus(M.Fp, M.recordEnd());
+    if (Frame[M.Sp].Offset < 0)
+      Frame[M.Sp].Offset = 0;
+    Frame[M.Fp] = Frame.load(Frame.plus(M.Fp, M.PreviousFpOffset));
+    return Frame.finish(Return);
+  }
+  return false;
+}
+
+Scan scan(const Machine &M, Bytes Code, Site S, FrameRules &Rules,
+          const Word *Exits, Effort Limit) {
+  return Scanner(M, Code, Rules, Exits).run(S.Pc, S.Exact, Limit);
+}
+
+Scan Scanner::run(Word Start, bool Exact, Effort Limit) {
+  for (unsigned Path = 0; Path < Limit.Paths; ++Path) {
     startPath(Start, Path);
     if (!Exact)
       noteCall();
-    for (unsigned I = 0; I < MaxInstructions && State == Running; ++I) {
+    for (unsigned I = 0; I < Limit.Instructions && State == Running; ++I) {
       ++SinceCall;
       M.Decode(*this);
     }

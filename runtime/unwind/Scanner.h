@@ -9,11 +9,16 @@
 #define FPCHAIN_UNWIND_SCANNER_H
 
 #include "formats/SymbolicFrame.h"
-#include "unwind/Machine.h"
+#include "unwind/Describe.h"
 
 namespace fpchain::unwind {
 
 enum class Scan : uint8_t { Found, Outermost, Failed };
+
+/// How many ways through the branches to try, and how far to follow each.
+struct Effort {
+  unsigned Paths = 48, Instructions = 600;
+};
 
 class Scanner {
 public:
@@ -22,11 +27,13 @@ public:
           const Word *Exits = nullptr)
       : M(M), Code(Code), Frame(Rules), Exits(Exits) {}
 
-  /// Tries up to \p Paths ways through the branches.
-  Scan run(Word Start, bool Exact, unsigned Paths);
+  Scan run(Word Start, bool Exact, Effort Limit);
 
   /// Finds the frame that the function at \p Entry has at its first call.
   bool runPrologue(Word Entry);
+
+  /// Finds the frame at \p Start, if the next few instructions link a record.
+  bool runToLink(Word Start);
 
   // The rest is for Machine::Decode.
 
@@ -68,6 +75,10 @@ private:
   unsigned SinceCall = 0;
   bool PassesResult = false;
 };
+
+/// Scanner::run, in a stack frame of its own.
+Scan scan(const Machine &M, Bytes Code, Site S, FrameRules &Rules,
+          const Word *Exits, Effort Limit = {});
 
 } // namespace fpchain::unwind
 

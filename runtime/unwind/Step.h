@@ -38,21 +38,21 @@ template <const Machine &M> bool Walker<M>::emitHere(fpchain_entry Kind) {
   return true;
 }
 
-template <const Machine &M> void Walker<M>::takeCurrent(Registers &R) const {
-  R.Known = 0;
-  R.set(M.Pc, Here.Pc);
-  R.set(M.Sp, Sp);
-  if (Fp != UnknownFp)
-    R.set(M.Fp, Fp);
+/// Forgets all other registers.
+template <const Machine &M>
+void Walker<M>::restartFrom(Site S, Word NewSp, Word NewFp) {
+  FullSite = S;
+  Behind = Full.Known = 0;
+  Full.set(M.Pc, S.Pc);
+  Full.set(M.Sp, NewSp);
+  if (NewFp != UnknownFp)
+    Full.set(M.Fp, NewFp);
 }
 
 template <const Machine &M>
 [[gnu::noinline]] void Walker<M>::recover(Registers &Into) {
-  if (!catchUp()) {
-    takeCurrent(Full);
-    FullSite = Here;
-    Behind = 0;
-  }
+  if (!catchUp())
+    restartFrom(Here, Sp, Fp);
   // Tables say nothing of the registers that a call may overwrite.
   uint64_t Valid = (Here.Exact ? To.Wanted : To.Wanted & M.CalleeSaved) |
                    uint64_t(1) << M.Pc | uint64_t(1) << M.Sp;
@@ -73,8 +73,6 @@ template <const Machine &M> Rule Walker<M>::ruleAt(Site S) {
 }
 
 template <const Machine &M> bool Walker<M>::step(Rule R) {
-  // A runtime may put anything at the base of a stack that it has declared.
-  constexpr Word FiberBaseBytes = 256;
   switch (R.kind()) {
   case Rule::FromSp:
   case Rule::FromFp:
@@ -92,10 +90,7 @@ template <const Machine &M> bool Walker<M>::step(Rule R) {
   case Rule::Outermost:
     return stepToResumer();
   default:
-    if (InFiber && FiberStack.End - Sp <= FiberBaseBytes)
-      return stepToResumer();
-    return end(R.kind() == Rule::Unknown ? FPCHAIN_END_UNKNOWN_CODE
-                                         : FPCHAIN_END_CORRUPT);
+    return stepUndescribed(R.kind());
   }
 }
 
@@ -104,28 +99,40 @@ template <const Machine &M> bool Walker<M>::stepSimple(Rule R) {
     return end(FPCHAIN_END_UNKNOWN_CODE);
   Word Cfa = (R.kind() == Rule::FromFp ? Fp : Sp) + R.offset();
   Word Return, CallerFp = Fp;
-  if (R.kind() == Rule::Leaf) {
+  bool IsGuess = R.kind() == Rule::Guessed;
+  if (!R.returnSlot()) {
     if (Behind || !Full.has(M.ReturnColumn))
-      return stepComplex();
+      return IsGuess ? stepOnTrust(FPCHAIN_END_UNKNOWN_CODE) : stepComplex();
     Return = Full.Values[M.ReturnColumn];
   } else if (Cfa % M.WordBytes ||
              !Stack.read(Cfa + R.returnSlot(), M.WordBytes, Return)) {
     return end(FPCHAIN_END_CORRUPT);
   }
-  if (R.kind() == Rule::Guessed && !isReturnAddress(M, Space, Return))
-    return end(FPCHAIN_END_UNKNOWN_CODE);
+  Return = M.StripSignature(Return);
+  if (IsGuess && !isReturnAddress(M, Space, Return))
+    return stepOnTrust(FPCHAIN_END_UNKNOWN_CODE);
   // A slot below sp has been popped, and a copy may lack it.
   Word FpSlot = Cfa + R.fpSlot();
   if (R.fpSlot() && !Stack.read(FpSlot, M.WordBytes, CallerFp) &&
       !(Here.Exact && FpSlot < Sp))
     return end(FPCHAIN_END_CORRUPT);
   ++Behind;
-  return moveTo({M.StripSignature(Return), false}, Cfa, CallerFp,
-                Here.Exact && R.kind() != Rule::FromFp);
+  bool IsInterrupted = Here.Exact && R.kind() != Rule::FromFp;
+  if (IsInterrupted) {
+    AfterInterrupted = Out + 1;
+    InterruptedSp = Sp;
+    InterruptedFp = Fp;
+  }
+  return moveTo({Return, false}, Cfa, CallerFp, IsInterrupted);
 }
 
 template <const Machine &M>
 Outcome Walker<M>::apply(const FrameRules &Rules, Registers &R) {
+  if (M.DwarfVg && (Rules.Cfa.How == Location::Expression || To.Wanted)) {
+    Granules = Granules ? Granules : Space.vectorGranules();
+    if (Granules)
+      R.set(M.vgColumn(), Granules);
+  }
   return applyRules(Rules, R, Stack, M.generalColumns() | To.Wanted);
 }
 
@@ -146,7 +153,10 @@ template <const Machine &M> [[gnu::noinline]] bool Walker<M>::stepComplex() {
     return end(FPCHAIN_END_UNKNOWN_CODE);
   if (Behind) {
     Registers Few;
-    takeCurrent(Few);
+    Few.set(M.Pc, Here.Pc);
+    Few.set(M.Sp, Sp);
+    if (Fp != UnknownFp)
+      Few.set(M.Fp, Fp);
     if (apply(Rules, Few) == Outcome::Done && Few.has(M.Fp)) {
       ++Behind;
       return moveTo({Few.Values[M.Pc], Rules.IsSignalFrame}, Few.Values[M.Sp],
@@ -154,12 +164,14 @@ template <const Machine &M> [[gnu::noinline]] bool Walker<M>::stepComplex() {
                     Rules.IsSignalFrame || Few.Values[M.Sp] == Sp);
     }
     if (!catchUp())
-      return end(FPCHAIN_END_UNKNOWN_CODE);
+      return stepOnTrust(FPCHAIN_END_UNKNOWN_CODE);
   }
   Outcome Result = apply(Rules, Full);
+  if (Stack.exhausted() && Result == Outcome::Corrupt)
+    return end(FPCHAIN_END_COPY_EXHAUSTED);
   if (Result != Outcome::Done)
-    return end(Result == Outcome::Corrupt ? FPCHAIN_END_CORRUPT
-                                          : FPCHAIN_END_UNKNOWN_CODE);
+    return stepOnTrust(Result == Outcome::Corrupt ? FPCHAIN_END_CORRUPT
+                                                  : FPCHAIN_END_UNKNOWN_CODE);
   FullSite = {Full.Values[M.Pc], Rules.IsSignalFrame};
   // longjmp and its kin describe the frame that they are about to resume.
   Word CallerSp = Full.Values[M.Sp];

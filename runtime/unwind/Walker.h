@@ -10,6 +10,7 @@
 #define FPCHAIN_UNWIND_WALKER_H
 
 #include "unwind/FastPath.h"
+#include "unwind/Guess.h"
 #include "unwind/Published.h"
 #include "unwind/Trace.h"
 
@@ -31,6 +32,8 @@ public:
   /// The first entry is the pc of the registers.
   fpchain_walk_result fromInterrupt() {
     start(true);
+    Granules =
+        M.DwarfVg && Full.has(M.vgColumn()) ? Full.Values[M.vgColumn()] : 0;
     return emitHere(FPCHAIN_ENTRY_EXACT_PC) ? run() : result();
   }
 
@@ -73,6 +76,8 @@ private:
   bool stepComplex();
   bool stepOverSignal(Rule R);
   bool stepToResumer();
+  bool stepUndescribed(Rule::Kind Kind);
+  bool stepOnTrust(fpchain_end Why);
   bool moveTo(Site Caller, Word CallerSp, Word CallerFp, bool MayLeave);
   bool spliceBelow(Word CallerSp);
   bool emit(Word Pc, fpchain_entry Kind, Word FrameSp);
@@ -81,7 +86,8 @@ private:
 
   Outcome apply(const FrameRules &Rules, Registers &R);
   bool catchUp();
-  void takeCurrent(Registers &R) const;
+  bool findCallerSp(Site Caller, Word CallerFp, Word &CallerSp);
+  void restartFrom(Site S, Word NewSp, Word NewFp);
   void recover(Registers &Into);
   Rule ruleAt(Site S);
   void markExact();
@@ -115,6 +121,14 @@ private:
   /// Steps that do not raise sp could loop. Brent's method watches them.
   size_t Jumps = 0;
   Word MarkedPc = 0, MarkedSp = 0;
+
+  /// Out, just after the last entry of two kinds that may prove wrong: one
+  /// taken on trust, and the caller of an interrupted frame.
+  Word *AfterTrusted = nullptr, *AfterInterrupted = nullptr;
+  Word InterruptedSp, InterruptedFp;
+
+  /// SVE's vector length, once it is known.
+  Word Granules = 0;
 
   const ThreadLinks Links;
   /// Fibers and interpreted frames may lie anywhere, so they have a window of
@@ -154,7 +168,9 @@ template <const Machine &M> fpchain_walk_result Walker<M>::run() {
   const bool OnlyPcs = !To.Sps && !To.Recovered;
   for (;;) {
     Rule R = Rule::Missing;
-    if (!Here.Exact && OnlyPcs)
+    if (Here.Exact && Full.FaultedAtPc)
+      R = Rule::NotFetched;
+    else if (!Here.Exact && OnlyPcs)
       R = FPCHAIN_LIKELY(!Stack.window().Bias) ? runCached<false>()
                                                : runCached<true>();
     if (R.kind() == Rule::Outermost && !InFiber)
@@ -169,5 +185,6 @@ template <const Machine &M> fpchain_walk_result Walker<M>::run() {
 
 #include "unwind/Links.h"
 #include "unwind/Step.h"
+#include "unwind/Trust.h"
 
 #endif

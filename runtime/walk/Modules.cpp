@@ -16,6 +16,8 @@
 #pragma weak gnu_get_libc_version
 #pragma weak pthread_exit
 
+extern "C" [[gnu::weak]] r_debug *_dl_debug_addr; // musl's
+
 namespace fpchain::walk {
 
 // The loader fills a pointer at start-up, where it may bind a call lazily.
@@ -73,12 +75,30 @@ static bool askGlibc(Word Pc, Module &Mod) {
 }
 
 static Word findDebuggerList() {
+  // When musl's loader is run as a command, it is the program in the kernel's
+  // eyes, and has no DT_DEBUG.
+  if (&_dl_debug_addr)
+    return addressOf(_dl_debug_addr);
   Elf Program;
   openProgram(Program);
   for (Cursor C(Program.contents(PT_DYNAMIC)); !C.done();)
     if (auto Entry = C.read<ElfW(Dyn)>(); Entry.d_tag == DT_DEBUG)
       return Entry.d_un.d_ptr;
   return 0;
+}
+
+/// The header of the module at a fixed address, given its dynamic section.
+static Word findFixedHeader(Word Dynamic) {
+  static Word Header;
+  if (Word Known = __atomic_load_n(&Header, __ATOMIC_RELAXED))
+    return Known;
+  Elf Image;
+  Word Page = pageOf(Dynamic);
+  while (Page && !(isReadable(Page) && Image.openLoaded(Page, isReadable) &&
+                   !Image.bias()))
+    Page -= PageBytes;
+  __atomic_store_n(&Header, Page ? Page : 1, __ATOMIC_RELAXED);
+  return Page;
 }
 
 static bool searchDebuggerList(Word Pc, Module &Mod) {
@@ -91,15 +111,32 @@ static bool searchDebuggerList(Word Pc, Module &Mod) {
   auto Field = [&](Word Map, Word Offset) {
     return Heap.wordAt(Map + Offset, 0, sizeof(Word));
   };
-  Word Map = load<Word>(Debug + offsetof(r_debug, r_map)), Nearest = 0;
+  Word Map = load<Word>(Debug + offsetof(r_debug, r_map));
+  Word Nearest = 0, Dynamic = 0;
   for (unsigned I = 0; Map && I < MaxObjects; ++I) {
     Word Base = Field(Map, offsetof(link_map, l_addr));
-    if (Base <= Pc && Base > Nearest)
+    if (Base <= Pc && (Base > Nearest || !Dynamic)) {
       Nearest = Base;
+      Dynamic = Field(Map, offsetof(link_map, l_ld));
+    }
     Map = Field(Map, offsetof(link_map, l_next));
   }
-  return Nearest && isReadable(Nearest) &&
-         Mod.Image.openLoaded(Nearest, isReadable) && findCode(Pc, Mod);
+  if (!Nearest && !process().Loader && Dynamic < UINT32_MAX)
+    Nearest = findFixedHeader(Dynamic);
+  return Nearest >= PageBytes && isReadable(Nearest) &&
+         Mod.Image.openLoaded(Nearest, isReadable, Dynamic) &&
+         findCode(Pc, Mod);
+}
+
+/// Only /proc knows which anonymous memory is executable.
+bool OwnSpace::mayBeCode(Word Pc) {
+  Elf Program;
+  openProgram(Program);
+  dl_find_object Library;
+  return !Program.holds(Pc) &&
+         (!FindLoadedObject ||
+          FindLoadedObject(reinterpret_cast<void *>(Pc), &Library)) &&
+         isReadable(Pc);
 }
 
 bool OwnSpace::findModule(Word Pc, Module &Mod) {

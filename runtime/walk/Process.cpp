@@ -1,6 +1,7 @@
 #include "walk/Process.h"
 #include "base/System.h"
 
+#include <linux/prctl.h>
 #include <sys/auxv.h>
 
 fpchain::unwind::Published fpchain_published;
@@ -52,6 +53,11 @@ uint32_t *findRegistryWord(Word Pc) {
 bool OwnSpace::isRegistered(Word Pc) {
   const uint32_t *Bits = findRegistryWord(Pc);
   return Bits && bit(__atomic_load_n(Bits, __ATOMIC_RELAXED), Pc % 32);
+}
+
+Word OwnSpace::vectorGranules() {
+  long Length = base::sys(SYS_prctl, PR_SVE_GET_VL);
+  return Length < 0 ? 0 : (Length & PR_SVE_VL_LEN_MASK) / 8;
 }
 
 // The loader fills a pointer at start-up, where it may bind a call lazily.

@@ -19,7 +19,9 @@ public:
 
   bool view(Span Wanted, Bytes &Window) override;
   bool findModule(Word Pc, Module &Found) override;
+  bool mayBeCode(Word Pc) override;
   bool isRegistered(Word Pc) override;
+  Word vectorGranules() override;
 };
 
 extern Caches OwnCaches;

@@ -13,6 +13,7 @@ constexpr unsigned Fp = 29, Lr = 30, Sp = 31, Pc = 32;
 extern const Landmark Landmarks[];
 void decode(Scanner &S);
 bool isPadding(Bytes Gap);
+bool followsCall(Bytes Code, Word Pc);
 
 inline Word stripSignature(Word Address) {
 #ifdef __aarch64__
@@ -39,7 +40,7 @@ constexpr Machine describe() {
   M.CalleeSaved =
       columnsFrom(19, Fp) | columnsFrom(Pc + 1, Pc + Machine::Vectors);
   M.StripSignature = stripSignature;
-  M.InContext = {23};
+  M.InContext = {23, nullptr, 0, 22};
 
   M.Layout = FPCHAIN_LAYOUT_AARCH64;
   M.ReturnAddressOffset = 8;
@@ -47,6 +48,7 @@ constexpr Machine describe() {
   M.Landmarks = Landmarks;
   M.Decode = decode;
   M.IsPadding = isPadding;
+  M.FollowsCall = followsCall;
   return M;
 }
 

@@ -28,7 +28,7 @@ constexpr Machine describe(fpchain_layout Layout) {
   M.DwarfD8 = 264;
   M.Columns = Pc + 1 + 2 * Machine::Vectors;
   M.CalleeSaved = columnsFrom(4, 11) | columnsFrom(Pc + 1, M.Columns - 1);
-  M.InContext = {8, nullptr, 24};
+  M.InContext = {8, nullptr, 24, 25};
   M.InStatus = {0, nullptr, 16};
 
   M.Layout = Layout;

@@ -6,20 +6,20 @@ namespace fpchain::unwind::arm {
 
 const Landmark Landmarks[] = {
     // mov r7, #SYS_sigreturn; svc, in ARM, Thumb and Thumb-2
-    {"77 70 a0 e3 ?? 00 ?? ef", 0, 4, Landmark::SignalReturn},
-    {"77 27 00 df", 0, 2, Landmark::SignalReturn},
-    {"4f f0 77 07 00 df", 0, 4, Landmark::SignalReturn},
+    {"77 70 a0 e3 ?? 00 ?? ef", 0, 4, Rule::SignalReturn},
+    {"77 27 00 df", 0, 2, Rule::SignalReturn},
+    {"4f f0 77 07 00 df", 0, 4, Rule::SignalReturn},
     // The same with SYS_rt_sigreturn. A siginfo_t lies below the context.
-    {"ad 70 a0 e3 ?? 00 ?? ef", 0, 4, Landmark::SignalReturn, 128},
-    {"ad 27 00 df", 0, 2, Landmark::SignalReturn, 128},
-    {"4f f0 ad 07 00 df", 0, 4, Landmark::SignalReturn, 128},
+    {"ad 70 a0 e3 ?? 00 ?? ef", 0, 4, Rule::SignalReturn, 128},
+    {"ad 27 00 df", 0, 2, Rule::SignalReturn, 128},
+    {"4f f0 ad 07 00 df", 0, 4, Rule::SignalReturn, 128},
     // makecontext: movs r0, r4; bne setcontext; b exit
-    {"04 00 b0 e1 ?? ?? ?? 1a ?? ?? ?? ea", 0, 8, Landmark::FiberStart},
+    {"04 00 b0 e1 ?? ?? ?? 1a ?? ?? ?? ea", 0, 8, Rule::FiberStart},
     // Boost.Context: str r1, [r0, #0x64]; bx lr; mov r0, #0; bl _exit
-    {"64 10 80 e5 1e ff 2f e1 00 00 a0 e3", 8, 8, Landmark::FiberStart},
+    {"64 10 80 e5 1e ff 2f e1 00 00 a0 e3", 8, 8, Rule::FiberStart},
     // clone: ldr r0, [sp, #4]; ldr ip, [sp], #8; blx ip
-    {"01 98 5d f8 08 cb e0 47", 0, 12, Landmark::ThreadStart},
-    {"04 00 9d e5 08 c0 9d e4 3c ff 2f e1", 0, 16, Landmark::ThreadStart},
+    {"01 98 5d f8 08 cb e0 47", 0, 12, Rule::Outermost},
+    {"04 00 9d e5 08 c0 9d e4 3c ff 2f e1", 0, 16, Rule::Outermost},
     {}};
 
 bool isPadding(Bytes Gap) {

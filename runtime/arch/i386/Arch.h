@@ -22,7 +22,7 @@ constexpr Machine describe32() {
   M.Pc = M.ReturnColumn = 8;
   M.Columns = 9;
   M.CalleeSaved = 1 << 3 | columnsFrom(5, 7);
-  M.InContext = {5, Context32};
+  M.InContext = {5, Context32, 0, 26};
   M.InStatus = {0, Status32};
   M.InPerf = {0, Perf32};
 
@@ -33,6 +33,7 @@ constexpr Machine describe32() {
   M.Landmarks = Landmarks32;
   M.Decode = decode;
   M.IsPadding = isPadding;
+  M.FollowsCall = followsCall;
   return M;
 }
 

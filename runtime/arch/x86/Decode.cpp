@@ -182,6 +182,19 @@ void simulateData(Scanner &S, const Instruction &I) {
 
 } // namespace
 
+/// Prefixes do not change a call's length, nor does the mode.
+bool followsCall(Bytes Code, Word Pc) {
+  constexpr Word MaxCallBytes = 7;
+  for (Word Length = 2; Length <= MaxCallBytes; ++Length) {
+    Cursor C(Code, Pc - Length);
+    Instruction I{false};
+    if (read(C, I) && C.position() == Pc &&
+        (I.Opcode == 0xe8 || (I.Opcode == 0xff && I.Extension == 2)))
+      return true;
+  }
+  return false;
+}
+
 void decode(Scanner &S) {
   Word At = S.Pc;
   Cursor C(S.Code, At);

@@ -8,6 +8,7 @@ namespace fpchain::unwind::x86 {
 
 void decode(Scanner &S);
 bool isPadding(Bytes Gap);
+bool followsCall(Bytes Code, Word Pc);
 
 } // namespace fpchain::unwind::x86
 

@@ -26,7 +26,7 @@ constexpr Machine describe64() {
   M.Columns = 17;
   M.CalleeSaved = 1 << 3 | 1 << M.Fp | columnsFrom(12, 15);
   M.ArgumentRegister = 5;
-  M.InContext = {5, Context64};
+  M.InContext = {5, Context64, 0, 27};
   M.InStatus = {0, Status64};
   M.InPerf = {0, Perf64};
 
@@ -38,6 +38,7 @@ constexpr Machine describe64() {
   M.Landmarks = Landmarks64;
   M.Decode = decode;
   M.IsPadding = isPadding;
+  M.FollowsCall = followsCall;
   return M;
 }
 

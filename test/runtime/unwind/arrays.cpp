@@ -10,6 +10,7 @@
 // RUN: try %{thumb} --arm-record=r7
 // RUN: try %{x64} -Wl,--no-eh-frame-hdr
 #include "Loaded.h"
+#include "unwind/Chain.h"
 
 #include <string.h>
 #include <vector>
@@ -159,6 +160,7 @@ void putRecord(Word Fp, Word Previous, Word Return) {
 void checkChain() {
   constexpr Word Depth = 100, Step = 64;
   Word Pc = linkedPc(), Root = symbol("root") + 8;
+  assert(Chain(*M, Library).linksRecordAt(Pc));
   auto FpOf = [](Word Frame) { return StackBase + 32 + Frame * Step; };
   std::vector<Word> Want(Depth, Pc);
   Want[40] = Generated + 64;

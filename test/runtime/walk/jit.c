@@ -1,4 +1,4 @@
-// Generated code is walked while it is registered, and named in the perf map.
+// Generated code is walked, and named in the perf map once it is registered.
 // RUN: %{each-target}
 // RUN: fpchain-cc %{walk} --frames=reserve %s -o %t && %t
 // RUN: fpchain-cc %{a64} %{walk} --frames=reserve %s -o %t && %{run-a64} %t
@@ -19,33 +19,30 @@
 // Links a record, calls its argument, and returns.
 #if defined(__x86_64__)
 static const uint8_t function[] = {0x55, 0x48, 0x89, 0xe5,
-                                   0xff, 0xd7, 0x5d, 0xc3};
+                                   0xff, 0xd7, 0xc9, 0xc3};
 #elif defined(__i386__)
 static const uint8_t function[] = {0x55, 0x89, 0xe5, 0x83, 0xec, 0x08,
                                    0xff, 0x55, 0x08, 0xc9, 0xc3};
 #elif defined(__aarch64__)
 static const uint32_t function[] = {0xa9be7bfd, 0x910003fd, 0xd63f0000,
-                                    0xa8c27bfd, 0xd65f03c0};
+                                    0x910003bf, 0xa8c27bfd, 0xd65f03c0};
 #else
 static const uint32_t function[] = {0xe92d5810, 0xe28db010, 0xe12fff30,
-                                    0xe8bd9810};
+                                    0xe24bd010, 0xe8bd9810};
 #endif
 
 static char *code;
 
-NOINLINE static void registered(void) {
+static int is_registered;
+
+NOINLINE static void check(void) {
   FRAME();
   struct trace t;
   own.foreign = 1;
   EXPECT_WHOLE(t, NULL);
   REQUIRE((size_t)((char *)t.pcs[1] - code) < sizeof function);
   REQUIRE((uintptr_t)t.pcs[3] == own.outer->pc);
-}
-
-NOINLINE static void unregistered(void) {
-  struct trace t;
-  TAKE(t, NULL);
-  REQUIRE(t.result.end == FPCHAIN_END_UNKNOWN_CODE && t.result.count == 2);
+  REQUIRE(count_kind(&t, FPCHAIN_ENTRY_TRUSTED) == (size_t)!is_registered);
 }
 
 NOINLINE static void run(void (*callback)(void)) {
@@ -92,9 +89,10 @@ int main(void) {
   code = memcpy(pages + 4092, function, sizeof function);
   __builtin___clear_cache(code, code + sizeof function);
 
-  run(unregistered);
+  run(check);
   REQUIRE(!fpchain_register_code(code, sizeof function, "lambda 1"));
-  run(registered);
+  is_registered = 1;
+  run(check);
 #ifdef STEP
   oracle_run(stepped, NULL);
 #endif
@@ -107,7 +105,8 @@ int main(void) {
   check_map(path);
 
   REQUIRE(!fpchain_unregister_code(code, sizeof function));
-  run(unregistered);
+  is_registered = 0;
+  run(check);
   REQUIRE(fpchain_unregister_code(code, sizeof function) == ENOENT);
   REQUIRE(!fpchain_unregister_code(code - 4, 4));
   return 0;

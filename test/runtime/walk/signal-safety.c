@@ -6,7 +6,7 @@
 // RUN: for library in %{build}/lib/libfpchain.a %{build}/lib/fpchain/*/libfpchain.a; do llvm-nm -A -u $library; done \
 // RUN:   | grep -E ':(walk|unwind|formats|arch-.*-(Code|Decode))' | grep -vE 'Jit|PerfMap' | awk '{ print $NF }' | grep -vE 'fpchain|__aeabi_unwind|_GLOBAL_OFFSET' \
 // RUN:   | LC_ALL=C sort -u | xargs | FileCheck --match-full-lines %s
-// CHECK: __errno_location _dl_find_object exit getauxval gnu_get_libc_version pthread_exit
+// CHECK: __errno_location _dl_debug_addr _dl_find_object exit getauxval gnu_get_libc_version pthread_exit
 #include "recorded.h"
 
 #include <signal.h>
