@@ -1,4 +1,5 @@
 #include "Load.h"
+#include "mend/Mend.h"
 #include "names/Verdict.h"
 #include "support/KeptFiles.h"
 
@@ -11,7 +12,7 @@ void keepProfiledFiles(const Profile &P, const DebugSearch &Search) {
   for (const Location &L : P.Locations)
     IsUsed[L.Module] = true;
   for (auto [Index, M] : enumerate(P.Modules))
-    if (IsUsed[Index] && !M.IsKeptByPerf && !M.BuildId.empty())
+    if (IsUsed[Index] && !M.IsKeptByPerf && !M.WasDeleted && !M.BuildId.empty())
       if (auto File = ElfFile::open(M.Path);
           File && File->hasBuildId(M.BuildId))
         keepFile(*File, Search);
@@ -20,9 +21,13 @@ void keepProfiledFiles(const Profile &P, const DebugSearch &Search) {
 void resolveStacks(Profile &P, ArrayRef<Event *> Events,
                    const LoadOptions &Options) {
   Symbolizer Names(Options.Symbols);
+  if (Options.MendCallers)
+    restoreCallers(P, Events, Names.files(), Options.Symbols);
   symbolize(P, Events, Names);
+  std::vector<Stack *> Broken;
   for (Event *E : Events)
-    judgeStacks(P, *E);
+    append_range(Broken, judgeStacks(P, *E));
+  discountFalseFrames(P, Broken, Names.files());
   keepProfiledFiles(P, Options.Symbols);
 }
 

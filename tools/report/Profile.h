@@ -51,6 +51,7 @@ struct Module {
   /// The parts of a file that were mapped as code: offsets and sizes.
   std::set<std::pair<uint64_t, uint64_t>> Extents;
   std::vector<Segment> Code; ///< Of a file, once its names have been sought.
+  bool WasDeleted = false; ///< Whatever is at its path now came later.
   bool IsKeptByPerf = false; ///< perf recorded it, and has its own cache.
   /// Whose perf maps describe anonymous code: the process, then each ancestor
   /// whose memory it inherited.
@@ -90,7 +91,6 @@ struct Location {
   uint32_t Module;
   bool IsReturnAddress;
   bool StartsThread = false;
-  bool IsWholeFunction = false; ///< It stands for any place in its function.
   bool FollowsNoCall = false;   ///< Set only for the ends of broken stacks.
   uint16_t NumFrames = 0;
   uint32_t FirstFrame = 0; ///< In Profile::Frames, outermost first.
@@ -172,6 +172,9 @@ struct Profile {
   StringPool Strings; ///< Printable UTF-8, all of them.
   std::vector<Module> Modules;
   std::vector<Location> Locations;
+  /// For a restored caller that may have made any of several calls, the offsets
+  /// of the others. Its location has the frames that all of them share.
+  std::map<uint32_t, std::vector<uint64_t>> OtherSites;
   std::vector<Frame> Frames;
   std::vector<Function> Functions;
   std::vector<Event> Events;

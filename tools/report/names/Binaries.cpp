@@ -34,8 +34,9 @@ static std::vector<std::string> placesOf(const Module &M,
   if (!Root.empty())
     Places = {Root + M.Path, Root + "/lib/" + Name, Root + "/usr/lib/" + Name,
               Root + "/" + Name};
-  Places.push_back(M.Path);
-  if (!M.BuildId.empty())
+  if (!M.WasDeleted)
+    Places.push_back(M.Path);
+  if (!M.BuildId.empty() || M.WasDeleted)
     for (const std::string &Directory : Search.DebugDirectories) {
       Places.push_back((Directory + "/" + Twine(Name)).str());
       Places.push_back(Places.back() + ".debug");
@@ -43,38 +44,43 @@ static std::vector<std::string> placesOf(const Module &M,
   return Places;
 }
 
+bool Binaries::tryPlace(const Module &M, const std::string &Place,
+                        Found &Result) const {
+  if (!(Result.Archive = readRegularFile(Place)))
+    return false;
+  if (auto File = expectedToOptional(ElfFile::parse(*Result.Archive))) {
+    // A profile from qemu-user names the host's paths. One from another machine
+    // does too, but means that machine's files.
+    bool IsHosts =
+        !Search.Sysroot.empty() && Place == M.Path &&
+        File->object().getArch() == Triple(sys::getProcessTriple()).getArch();
+    if (M.BuildId.empty() ? IsHosts : !File->hasBuildId(M.BuildId)) {
+      std::string Id = File->buildId();
+      if (Result.Change.empty() && !IsHosts)
+        Result.Change = Place + " has changed since it was profiled: its " +
+                        "build id is " + (Id.empty() ? "missing" : Id) +
+                        ", not " + M.BuildId;
+      return false;
+    }
+    if (File->isDebugOnly()) {
+      if (!Result.DebugOnly)
+        Result.DebugOnly = ElfFile::open(Place);
+      return false;
+    }
+    Result.Files.push_back(placeFile(M, std::move(*File)));
+  }
+  placeMembers(M, *Result.Archive, Result.Files);
+  return !Result.Files.empty();
+}
+
 /// Returns what the user should know of the result, if anything.
 std::string Binaries::search(const Module &M, Found &Result) const {
-  std::string Change;
-  std::optional<ElfFile> DebugOnly;
-  for (const std::string &Place : placesOf(M, Search)) {
-    if (!(Result.Archive = readRegularFile(Place)))
-      continue;
-    if (auto File = expectedToOptional(ElfFile::parse(*Result.Archive))) {
-      // A profile from qemu-user names the host's paths. One from another
-      // machine does too, but means that machine's files.
-      bool IsHosts =
-          !Search.Sysroot.empty() && Place == M.Path &&
-          File->object().getArch() == Triple(sys::getProcessTriple()).getArch();
-      if (M.BuildId.empty() ? IsHosts : !File->hasBuildId(M.BuildId)) {
-        std::string Id = File->buildId();
-        if (Change.empty() && !IsHosts)
-          Change = Place + " has changed since it was profiled: its build id " +
-                   "is " + (Id.empty() ? "missing" : Id) + ", not " + M.BuildId;
-        continue;
-      }
-      if (File->isDebugOnly()) {
-        if (!DebugOnly)
-          DebugOnly = ElfFile::open(Place);
-        continue;
-      }
-      Result.Files.push_back(placeFile(M, std::move(*File)));
-    }
-    placeMembers(M, *Result.Archive, Result.Files);
-    if (!Result.Files.empty())
+  for (const std::string &Place : placesOf(M, Search))
+    if (tryPlace(M, Place, Result))
       return "";
-  }
 
+  const std::string &Change = Result.Change;
+  std::optional<ElfFile> &DebugOnly = Result.DebugOnly;
   if (std::optional<ElfFile> Copy = findBinaryById(M.BuildId, Search)) {
     bool IsPerfs = Copy->path() == perfCachePath(M.BuildId, "elf");
     Result.Files.push_back(placeFile(M, std::move(*Copy)));
@@ -82,6 +88,10 @@ std::string Binaries::search(const Module &M, Found &Result) const {
            : IsPerfs      ? Change + "; using perf's copy of the old file"
                           : Change + "; using a copy of the old file";
   }
+  // GNU ld leaves the symbols out of a build id, so a successor with the same
+  // id may still have other names.
+  if (M.WasDeleted && !M.BuildId.empty() && tryPlace(M, M.Path, Result))
+    return "";
   if (!DebugOnly)
     DebugOnly = findDebugFileById(M.BuildId, Search);
   if (DebugOnly) {
@@ -94,6 +104,9 @@ std::string Binaries::search(const Module &M, Found &Result) const {
   }
   if (!Change.empty())
     return Change + "; its frames have no names";
+  if (M.WasDeleted)
+    return M.Path + " was deleted while it ran; its frames have no names " +
+           "(for a copy of it, use --debug-dir)";
   if (!Search.Sysroot.empty())
     return "cannot read " + M.Path + " as an ELF file in " + Search.Sysroot +
            "; its frames have no names";
@@ -104,7 +117,7 @@ std::string Binaries::search(const Module &M, Found &Result) const {
 ArrayRef<Binary> Binaries::all(const Module &M) {
   if (M.Kind != Module::File)
     return {};
-  auto [Entry, IsNew] = ByPathAndId.try_emplace({M.Path, M.BuildId});
+  auto [Entry, IsNew] = Known.try_emplace({M.Path, M.BuildId, M.WasDeleted});
   Found &Result = Entry->second;
   if (!IsNew)
     return Result.Files;

@@ -35,13 +35,16 @@ private:
   struct Found {
     std::unique_ptr<llvm::MemoryBuffer> Archive;
     std::vector<Binary> Files;
+    std::optional<ElfFile> DebugOnly; ///< The last resort.
+    std::string Change; ///< How the first file of another build differs.
   };
 
+  bool tryPlace(const Module &M, const std::string &Place, Found &Result) const;
   std::string search(const Module &M, Found &Result) const;
 
   const DebugSearch &Search;
   bool IsQuiet;
-  std::map<std::pair<std::string, std::string>, Found> ByPathAndId;
+  std::map<std::tuple<std::string, std::string, bool>, Found> Known;
 };
 
 // How each kind of file gives the places of its code. See Placement.cpp.

@@ -62,6 +62,18 @@ static Description describeMarker(Marker Kind) {
   return D;
 }
 
+static void keepSharedFrames(Description &D, const Description &Other) {
+  size_t Shared = 0;
+  for (auto [Ours, Theirs] : zip(D.Frames, Other.Frames)) {
+    if (Ours.Name != Theirs.Name)
+      break;
+    if (Ours.Line != Theirs.Line)
+      Ours.Line = 0;
+    ++Shared;
+  }
+  D.Frames.truncate(Shared);
+}
+
 void symbolize(Profile &P, ArrayRef<Event *> Events, Symbolizer &Names) {
   std::vector<bool> IsUsed(P.Locations.size());
   for (const Event *E : Events)
@@ -87,10 +99,9 @@ void symbolize(Profile &P, ArrayRef<Event *> Events, Symbolizer &Names) {
       Description D = M.Kind == Module::Marker
                           ? describeMarker(Marker(L.Offset))
                           : Names.describe(M, L.Offset, L.IsReturnAddress);
-      if (L.IsWholeFunction && !D.Frames.empty()) {
-        D.Frames.truncate(1);
-        D.Frames[0].Line = 0;
-      }
+      if (auto Others = P.OtherSites.find(Id); Others != P.OtherSites.end())
+        for (uint64_t Offset : Others->second)
+          keepSharedFrames(D, Names.describe(M, Offset, L.IsReturnAddress));
       L.StartsThread = D.Kind != Function::Kernel && startsThread(D, L);
       Frames.write(L, D);
     }

@@ -37,27 +37,34 @@ static const Function &outerFunction(const Profile &P, uint32_t LocationId) {
   return P.function(P.frames(LocationId).front());
 }
 
+/// The number of frames that the recorder found.
+static size_t depthOf(const Stack &S) {
+  return S.Locations.size() - (S.Caller != CallerState::Recorded);
+}
+
 static ArrayRef<uint32_t> withoutGarbage(const Profile &P, const Stack &S) {
   ArrayRef<uint32_t> Chain = S.Locations;
   while (Chain.size() > 1 &&
-         outerFunction(P, Chain.back()).Kind == Function::Unmapped)
+         (outerFunction(P, Chain.back()).Kind == Function::Unmapped ||
+          P.Locations[Chain.back()].FollowsNoCall))
     Chain = Chain.drop_back();
   return Chain;
 }
 
-void judgeStacks(const Profile &P, Event &E) {
+std::vector<Stack *> judgeStacks(const Profile &P, Event &E) {
+  std::vector<Stack *> Broken;
   size_t Deepest = 0;
   for (const Stack &S : E.Stacks)
-    Deepest = std::max(Deepest, S.Locations.size());
+    Deepest = std::max(Deepest, depthOf(S));
 
   for (Stack &S : E.Stacks) {
     if (S.Ending < Verdict::Unknown)
       continue;
     ArrayRef<uint32_t> Chain = withoutGarbage(P, S);
     // The limit may have been raised, but then some stack would be deeper.
-    bool IsCut =
-        S.Ending == Verdict::WholeOrCut ||
-        (S.Ending == Verdict::UnknownAtLimit && Chain.size() == Deepest);
+    bool IsCut = S.Ending == Verdict::WholeOrCut ||
+                 (S.Ending == Verdict::UnknownAtLimit && Chain == S.Locations &&
+                  depthOf(S) == Deepest);
     bool IsKernelThread =
         E.HasUserStacks &&
         outerFunction(P, S.Locations.back()).Kind == Function::Kernel;
@@ -65,12 +72,16 @@ void judgeStacks(const Profile &P, Event &E) {
                [&](uint32_t Id) { return P.Locations[Id].StartsThread; })) {
       S.Ending = Verdict::Whole;
       S.Locations = Chain;
+      S.OutranCopy = false;
     } else {
       S.Ending = IsCut            ? Verdict::Cut
                  : IsKernelThread ? Verdict::Whole
                                   : Verdict::Broken;
     }
+    if (S.Ending == Verdict::Broken)
+      Broken.push_back(&S);
   }
+  return Broken;
 }
 
 const Function &lastKnownFunction(const Profile &P, const Stack &S) {

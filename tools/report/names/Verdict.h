@@ -10,7 +10,8 @@ namespace fpchain::report {
 bool startsThread(const Description &D, const Location &L);
 
 /// Leaves no verdict unknown, and drops the garbage beyond a thread's start.
-void judgeStacks(const Profile &P, Event &E);
+/// Returns the stacks that it has found broken.
+std::vector<Stack *> judgeStacks(const Profile &P, Event &E);
 
 /// The outermost function of \p S that is real code: the chain broke in it.
 const Function &lastKnownFunction(const Profile &P, const Stack &S);

@@ -60,7 +60,7 @@ bool Locator::map(const Record &R) {
   if (!isAnonymous(Name)) {
     if (M.BuildId.empty())
       M.BuildId = File.BuildIds.lookup(Name);
-    Name.consume_back(" (deleted)");
+    M.WasDeleted = Name.consume_back(" (deleted)");
     M.Path = Name.str();
     Map.Module = Builder.module(M);
     Module &Stored = Builder.P.Modules[*Map.Module];

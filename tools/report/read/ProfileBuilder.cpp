@@ -18,6 +18,8 @@ uint32_t ProfileBuilder::module(const Module &M) {
   std::string Name = (Twine(unsigned(M.Kind)) + " " + Twine(M.KernelStart) +
                       " " + M.BuildId + " " + M.Path)
                          .str();
+  if (M.WasDeleted)
+    Name += " (deleted)";
   for (uint32_t Pid : M.Pids)
     Name += " " + std::to_string(Pid);
   auto [Entry, IsNew] = ModuleIds.try_emplace(Name, P.Modules.size());

@@ -1,6 +1,6 @@
 """usage: mutate.py COUNT SEED-FILE...
 Damages the files at random, and checks that fpchain report ends in good order.
-test/tools/report/fuzz searches much further, guided by coverage."""
+scripts/fuzz-report searches much further, guided by coverage."""
 import random
 import resource
 import subprocess

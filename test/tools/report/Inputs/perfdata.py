@@ -94,3 +94,24 @@ class Recording:
         for _ in range(count):
             self.record(9, struct.pack(f"<QiiQQQ{len(chain)}Q", chain[1], pid, tid or pid,
                                        self.tick(), period, len(chain), *chain), 2 | marks)
+
+
+def words(*values):
+    return b"".join(struct.pack("<Q", value % 2**64) for value in values)
+
+
+class Pipe(Recording):
+    """A file in perf's piped form, for events with attributes of a test's choosing."""
+
+    def __init__(self, path):
+        self.file = open(path, "wb")
+        self.file.write(b"PERFILE2" + words(16))
+        self.time = 0
+
+    def __exit__(self, *_):
+        self.file.close()
+
+    def event(self, fields, config=0, ident=1, read_format=0, flags=0, branches=0, registers=0):
+        attr = struct.pack("<II", 1, 128) + words(config, 10**6, fields, read_format, flags, 0, 0,
+                                                  0, branches, registers)
+        self.record(64, attr.ljust(128, b"\0") + words(ident))
