@@ -29,7 +29,9 @@ __attribute__((noinline)) void caller(int part) {
 int main(int argc, char **argv) {
   if (argc != 2)
     return 2;
-  int part = !strcmp(argv[1], "memcpy") ? 0 : !strcmp(argv[1], "malloc") ? 1 : 2;
+  int part = !strcmp(argv[1], "memcpy")   ? 0
+             : !strcmp(argv[1], "malloc") ? 1
+                                          : 2;
   for (int i = 0; i < COUNT; ++i)
     from[i] = i * 7919 % COUNT;
   while (clock() < CLOCKS_PER_SEC)

@@ -11,8 +11,7 @@ target_include_directories(fpchain-report PRIVATE . ..
 target_include_directories(fpchain-report SYSTEM PRIVATE
   "${FPCHAIN_ZSTD_INCLUDE}")
 target_link_libraries(fpchain-report PRIVATE fpchain-support fpchain-check
-  fpchain-unwind
-  "${FPCHAIN_ZSTD}")
+  fpchain-process "${FPCHAIN_ZSTD}")
 target_link_libraries(fpchain PRIVATE fpchain-report)
 
 add_subdirectory(write)

@@ -1,4 +1,5 @@
 // `fpchain keep`, which whatever records or links for profiling can run.
+#include "Keep.h"
 #include "Command.h"
 #include "Console.h"
 #include "Load.h"
@@ -15,6 +16,14 @@ Copies programs and libraries, or those that a profile has samples in, to
 FPCHAIN_KEEP names another folder; if it is empty, nothing is kept.
 )";
 
+Error report::keepFilesOfProfile(const std::string &Path) {
+  Profile P;
+  if (Error E = readPerfData(Path, {}, P))
+    return E;
+  keepProfiledFiles(P);
+  return Error::success();
+}
+
 static int run(ArrayRef<const char *> Args) {
   Options O("keep", Usage);
   if (std::optional<int> Status = O.parse(Args))
@@ -28,10 +37,8 @@ static int run(ArrayRef<const char *> Args) {
       keepFile(*File);
       continue;
     }
-    report::Profile P;
-    if (Error E = report::readPerfData(Path, {}, P))
+    if (Error E = report::keepFilesOfProfile(Path))
       return fail(report::printable(toString(std::move(E))));
-    report::keepProfiledFiles(P);
   }
   return 0;
 }

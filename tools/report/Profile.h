@@ -51,7 +51,7 @@ struct Module {
   /// The parts of a file that were mapped as code: offsets and sizes.
   std::set<std::pair<uint64_t, uint64_t>> Extents;
   std::vector<Segment> Code; ///< Of a file, once its names have been sought.
-  bool WasDeleted = false; ///< Whatever is at its path now came later.
+  bool WasDeleted = false;   ///< Whatever is at its path now came later.
   bool IsKeptByPerf = false; ///< perf recorded it, and has its own cache.
   /// Whose perf maps describe anonymous code: the process, then each ancestor
   /// whose memory it inherited.
@@ -91,7 +91,7 @@ struct Location {
   uint32_t Module;
   bool IsReturnAddress;
   bool StartsThread = false;
-  bool FollowsNoCall = false;   ///< Set only for the ends of broken stacks.
+  bool FollowsNoCall = false; ///< Set only for the ends of broken stacks.
   uint16_t NumFrames = 0;
   uint32_t FirstFrame = 0; ///< In Profile::Frames, outermost first.
 };

@@ -2,6 +2,7 @@
 
 #include "base/FileName.h"
 #include "formats/PerfEncoder.h"
+#include "report/Keep.h"
 #include "report/read/Fields.h"
 #include "report/read/PerfFile.h"
 
@@ -52,6 +53,11 @@ static void printSummary(const std::string &Path) {
   errs() << '\n';
 }
 
+/// So that the profile has its names after a rebuild.
+static void keepFilesOf(const std::string &Path) {
+  consumeError(report::keepFilesOfProfile(Path));
+}
+
 static bool isDescendant(const perfdata::Stamp &S,
                          const perfdata::Stamp &First) {
   // Older samplers do not name the run.
@@ -77,6 +83,7 @@ static void printChildren(StringRef Pattern, const perfdata::Stamp &First) {
     if (Name.consume_front(sys::path::filename(Expected)))
       Files.insert(Expected + Name.str());
   }
+  for_each(Files, keepFilesOf);
   constexpr size_t MaxListed = 8;
   if (Files.size() > MaxListed) {
     errs() << "fpchain: " << Files.size()
@@ -95,6 +102,7 @@ void fpchain::record::printOutcome(StringRef Pattern, uint32_t Pid,
   for (const std::string &Path : {Name, Name + "." + utostr(Pid)})
     if (auto Stamp = readStamp(Path); Stamp && Stamp->Pid == Pid) {
       printSummary(Path);
+      keepFilesOf(Path);
       return printChildren(Pattern, *Stamp);
     }
   errs() << "fpchain: warning: " << Program << " left no profile in " << Name

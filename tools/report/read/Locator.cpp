@@ -56,7 +56,8 @@ bool Locator::map(const Record &R) {
     KernelModule = Builder.module(M);
     return true;
   }
-  Mapping Map{Start, Start + Size, FileOffset, std::nullopt};
+  Mapping Map{Start, Start + Size, FileOffset, std::nullopt,
+              !(R.Misc & PERF_RECORD_MISC_MMAP_DATA)};
   if (!isAnonymous(Name)) {
     if (M.BuildId.empty())
       M.BuildId = File.BuildIds.lookup(Name);
@@ -65,8 +66,7 @@ bool Locator::map(const Record &R) {
     Map.Module = Builder.module(M);
     Module &Stored = Builder.P.Modules[*Map.Module];
     Stored.IsKeptByPerf |= !File.IsFromSampler;
-    if (!(R.Misc & PERF_RECORD_MISC_MMAP_DATA) &&
-        Stored.Extents.size() < MaxExtents)
+    if (Map.IsCode && Stored.Extents.size() < MaxExtents)
       Stored.Extents.emplace(FileOffset, Size);
   }
   Tasks.map(Pid, Map);

@@ -30,6 +30,13 @@ bool PerfEvent::hasCallBranches() const {
          Attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
+bool PerfEvent::hasStackCopies() const {
+  return Attr.sample_type & PERF_SAMPLE_REGS_USER &&
+         Attr.sample_type & PERF_SAMPLE_STACK_USER &&
+         (Attr.exclude_callchain_user ||
+          !(Attr.sample_type & PERF_SAMPLE_CALLCHAIN));
+}
+
 static std::string genericName(const perf_event_attr &Attr) {
   static const char *const Hardware[] = {"cycles",           "instructions",
                                          "cache-references", "cache-misses",

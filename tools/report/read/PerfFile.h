@@ -24,6 +24,8 @@ struct PerfEvent {
   bool isClock() const;
   /// Whether the processor kept the call stack: `--call-graph lbr`.
   bool hasCallBranches() const;
+  /// Whether the user's stack is there only as a copy: `--call-graph dwarf`.
+  bool hasStackCopies() const;
 };
 
 struct PerfSample {

@@ -15,9 +15,10 @@ constexpr uint32_t RecordDeferredChain = 22; // since Linux 6.19
 
 class Reader {
 public:
-  Reader(StringRef Path, PerfFile &File, ProfileBuilder &Builder)
+  Reader(StringRef Path, PerfFile &File, ProfileBuilder &Builder,
+         const DebugSearch &Search)
       : Path(Path), File(File), Builder(Builder), P(Builder.P),
-        Places(File, Builder), Samples(Path, File, Places, Builder) {}
+        Places(File, Builder), Samples(Path, File, Places, Builder, Search) {}
   void run();
 
 private:
@@ -180,7 +181,7 @@ Error readPerfData(ArrayRef<std::string> Paths, const LoadOptions &Options,
   for (const std::string &Path : Paths) {
     Expected<PerfFile> File = PerfFile::open(Path);
     if (File) {
-      Reader(Path, *File, Builder).run();
+      Reader(Path, *File, Builder, Options.Symbols).run();
       continue;
     }
     // A child that is ended as it starts can leave its file empty.

@@ -1,5 +1,6 @@
 #include "Processes.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace fpchain::report {
@@ -16,11 +17,28 @@ const Mapping *Process::find(uint64_t Address) const {
   return &Found->second;
 }
 
+std::vector<const Mapping *> Process::code() const {
+  std::vector<const Mapping *> Code;
+  if (Space)
+    for (const auto &[End, M] : *Space)
+      if (M.IsCode)
+        Code.push_back(&M);
+  std::stable_partition(Code.begin(), Code.end(),
+                        [&](const Mapping *M) { return M->Module == Program; });
+  return Code;
+}
+
 void Processes::map(uint32_t Pid, const Mapping &M) {
   if (M.End <= M.Start)
     return;
-  ByPid[Pid].Version = 0;
-  auto &Shared = ByPid[Pid].Space;
+  Process &Owner = ByPid[Pid];
+  Owner.Version = 0;
+  if (M.IsCode) {
+    Owner.CodeVersion = ++LastCodeVersion;
+    if (!Owner.Program)
+      Owner.Program = M.Module;
+  }
+  auto &Shared = Owner.Space;
   if (Shared.use_count() != 1)
     Shared = std::make_shared<Process::AddressSpace>(
         Shared ? *Shared : Process::AddressSpace());
@@ -32,7 +50,8 @@ void Processes::map(uint32_t Pid, const Mapping &M) {
   while (Next != Space.end() && Next->second.Start < M.End) {
     Mapping &Old = Next->second;
     if (Old.Start < M.Start)
-      Space[M.Start] = {Old.Start, M.Start, Old.FileOffset, Old.Module};
+      Space[M.Start] = {Old.Start, M.Start, Old.FileOffset, Old.Module,
+                        Old.IsCode};
     if (Old.End > M.End) {
       Old.FileOffset += M.End - Old.Start;
       Old.Start = M.End;
@@ -53,7 +72,10 @@ void Processes::release(Process &P) {
 void Processes::fork(uint32_t ParentPid, uint32_t Pid) {
   Process &Child = ByPid[Pid];
   release(Child);
-  Child.Space = ByPid[ParentPid].Space;
+  const Process &Parent = ByPid[ParentPid];
+  Child.Space = Parent.Space;
+  Child.Program = Parent.Program;
+  Child.CodeVersion = Parent.CodeVersion;
   Child.ParentPid = ParentPid;
 }
 

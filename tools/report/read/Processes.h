@@ -15,16 +15,21 @@ namespace fpchain::report {
 struct Mapping {
   uint64_t Start, End, FileOffset;
   std::optional<uint32_t> Module; ///< None if no file backs it.
+  bool IsCode;
 };
 
 class Process {
 public:
   const Mapping *find(uint64_t Address) const;
+  /// The executable mappings; those of the program come first.
+  std::vector<const Mapping *> code() const;
 
   uint32_t ParentPid = 0; ///< 0 once it has left its parent's memory.
   std::optional<uint32_t> AnonymousModule, BytecodeModule;
   /// The reader's name for the present mappings. Any change resets it to 0.
   uint32_t Version = 0;
+  /// Equal for processes that have mapped the same code.
+  uint64_t CodeVersion = 0;
 
 private:
   friend class Processes;
@@ -32,6 +37,8 @@ private:
 
   /// Shared with its parent until either maps something.
   std::shared_ptr<AddressSpace> Space;
+  /// The first module mapped as code since an exec.
+  std::optional<uint32_t> Program;
   bool HasExited = false;
 };
 
@@ -57,6 +64,7 @@ private:
   std::unordered_map<uint32_t, Process> ByPid;
   std::vector<uint32_t> Exited;
   size_t NumMappings = 0;
+  uint64_t LastCodeVersion = 0;
 };
 
 } // namespace fpchain::report

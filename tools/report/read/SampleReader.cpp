@@ -14,7 +14,6 @@ constexpr uint64_t MaxPeriod = uint64_t(1) << 40;
 constexpr uint64_t ContextUserDeferred = -640; // since Linux 6.19
 /// A thread can sleep for long in the system call that it was sampled in.
 constexpr size_t MaxDeferredBytes = 128 << 20, DeferredEntryBytes = 256;
-constexpr uint16_t MiscOutranCopy = 1 << 6;
 
 static Event::UnitType unitOf(const PerfEvent &E, bool IsFromSampler) {
   if (E.isClock())
@@ -36,8 +35,8 @@ uint32_t SampleReader::eventId(unsigned Index) {
   const PerfEvent &E = File.Events[Index];
   Event::UnitType Unit = unitOf(E, File.IsFromSampler);
   bool HasChains = E.Attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-  bool HasUserStacks =
-      (HasChains && !E.Attr.exclude_callchain_user) || E.hasCallBranches();
+  bool HasUserStacks = (HasChains && !E.Attr.exclude_callchain_user) ||
+                       E.hasCallBranches() || E.hasStackCopies();
   if (!HasChains && !HasUserStacks)
     warn(Path + ": " + E.Name + " has no stacks; record with `perf record -g`");
   else if (!HasUserStacks)
@@ -128,6 +127,21 @@ void SampleReader::appendCalls(Draft &D, StringRef Branches) {
   D.Traits.Ending = Verdict::WholeOrCut;
 }
 
+void SampleReader::appendCopy(Draft &D, const PerfSample &S) {
+  process::Stack User = Unwinder.unwind(
+      Places.Tasks[S.Pid], S, File.Events[S.Event].Attr.sample_regs_user);
+  for (auto [Pc, Kind] : zip(User.Pcs, User.Kinds)) {
+    append(D, Pc, fpchain_is_return_address(Kind));
+    D.Traits.IsTrusted |= Kind == FPCHAIN_ENTRY_TRUSTED;
+  }
+  // A copy that holds main is enough, though it may lack what called that.
+  D.Traits.OutranCopy = User.End == FPCHAIN_END_COPY_EXHAUSTED;
+  D.Traits.Ending = User.isWhole()                        ? Verdict::Whole
+                    : D.Traits.OutranCopy                 ? Verdict::WholeOrCut
+                    : User.End == FPCHAIN_END_BUFFER_FULL ? Verdict::Cut
+                                                          : Verdict::Broken;
+}
+
 void SampleReader::commit(Draft &D) {
   if (D.Chain.empty() && D.IsInKernel)
     D.Chain.push_back(Places.inKernel(D.Ip, false));
@@ -166,7 +180,8 @@ bool SampleReader::addSample(const Record &R) {
 
   if (File.IsFromSampler) {
     D.Traits.Ending = markedVerdict(R.Misc);
-    D.Traits.OutranCopy = R.Misc & MiscOutranCopy;
+    D.Traits.OutranCopy = R.Misc & perfdata::CopyEnded;
+    D.Traits.IsTrusted = R.Misc & perfdata::OnTrust;
     if (R.Misc & perfdata::InKernel)
       D.Chain.push_back(Places.inKernel(0, false));
   }
@@ -185,6 +200,8 @@ bool SampleReader::addSample(const Record &R) {
     if (D.Chain.empty() && !D.IsInKernel)
       append(D, D.Ip, false);
     appendCalls(D, S->Branches);
+  } else if (E.hasStackCopies() && !S->Registers.empty()) {
+    appendCopy(D, *S);
   } else if (Cookie) {
     Deferred &Rest = deferred(*Cookie);
     if (!Rest.Chain) {

@@ -8,6 +8,7 @@
 #ifndef FPCHAIN_TOOLS_REPORT_SAMPLEREADER_H
 #define FPCHAIN_TOOLS_REPORT_SAMPLEREADER_H
 
+#include "Copies.h"
 #include "Locator.h"
 
 #include <deque>
@@ -17,8 +18,9 @@ namespace fpchain::report {
 class SampleReader {
 public:
   SampleReader(llvm::StringRef Path, const PerfFile &File, Locator &Places,
-               ProfileBuilder &Builder)
-      : Path(Path), File(File), Places(Places), Builder(Builder) {}
+               ProfileBuilder &Builder, const DebugSearch &Search)
+      : Path(Path), File(File), Places(Places), Builder(Builder),
+        Unwinder(Builder.P, Search) {}
 
   // Each returns false if its record is malformed.
   bool addSample(const Record &R);
@@ -57,6 +59,7 @@ private:
   std::optional<uint64_t> appendChain(Draft &D, llvm::StringRef Chain,
                                       bool InKernel, size_t MaxUserFrames);
   void appendCalls(Draft &D, llvm::StringRef Branches);
+  void appendCopy(Draft &D, const PerfSample &S);
   void commit(Draft &D);
   Deferred &deferred(uint64_t Cookie);
   void dropOldestDeferred();
@@ -65,6 +68,7 @@ private:
   const PerfFile &File;
   Locator &Places;
   ProfileBuilder &Builder;
+  Copies Unwinder;
 
   Draft Current;
   std::vector<std::optional<uint32_t>> EventIds;
