@@ -38,6 +38,12 @@ class Elf:
         """The return address of a call that ends the function, with any Thumb bit."""
         return sum(self.symbols[name])
 
+    def after_call(self, name):
+        """The return address of the function's first call, for the end of a broken stack."""
+        code = subprocess.check_output(
+            ["llvm-objdump", f"--disassemble-symbols={name}", self.path], text=True)
+        return self.base + int(re.search(r"\t(?:call|bl).*\n +(\w+):", code)[1], 16)
+
 
 class Recording:
     def __init__(self, path, from_sampler=False):
