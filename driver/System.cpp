@@ -85,9 +85,8 @@ std::string realPath(const std::string &Path) {
 std::string findProgram(const std::string &Name) {
   if (contains(Name, "/"))
     return isProgram(Name) ? Name : "";
-  for (const std::string &Folder : split(environment("PATH"), ':'))
-    if (std::string Path = Folder + '/' + Name;
-        !Folder.empty() && isProgram(Path))
+  for (std::string Path : split(environment("PATH"), ':'))
+    if (!Path.empty() && isProgram(Path.append("/").append(Name)))
       return Path;
   return "";
 }

@@ -13,6 +13,7 @@ void use(void *);
 
 void bytes(int count) {
   unsigned char ranks[5];
+  // NOLINTNEXTLINE(bugprone-too-small-loop-variable): it bounds the unrolling.
   for (unsigned char rank = 0; rank < count; rank++)
     ranks[rank] = rank;
   use(ranks);
