@@ -3,9 +3,11 @@
 #
 #   fpchain-formats   ELF, the code table, .eh_frame and EHABI
 #   fpchain-unwind    those and the core, for every target
+#   fpchain-python    the reader of CPython's frames
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH fpchain_runtime)
 include("${fpchain_runtime}/formats/sources.cmake")
 include("${fpchain_runtime}/unwind/sources.cmake")
+include("${fpchain_runtime}/python/sources.cmake")
 
 function(fpchain_unwinder_library name)
   list(TRANSFORM ARGN PREPEND "${fpchain_runtime}/")
@@ -22,3 +24,5 @@ file(GLOB fpchain_decoders CONFIGURE_DEPENDS RELATIVE "${fpchain_runtime}"
 fpchain_unwinder_library(fpchain-unwind ${FPCHAIN_UNWIND_SOURCES}
   ${fpchain_decoders} unwind/Published.cpp unwind/Rows.cpp unwind/Unwind.cpp)
 target_link_libraries(fpchain-unwind PUBLIC fpchain-formats)
+fpchain_unwinder_library(fpchain-python ${FPCHAIN_PYTHON_SOURCES})
+target_link_libraries(fpchain-python PUBLIC fpchain-unwind)

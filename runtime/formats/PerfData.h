@@ -1,4 +1,4 @@
-// The perf.data files that fpchain writes: perf's own layout, and the two
+// The perf.data files that fpchain writes: perf's own layout, and the
 // things that fpchain adds in places that perf does not look at. PerfEncoder.h
 // writes them.
 //
@@ -64,6 +64,15 @@ constexpr size_t MaxDepth = 8000;
 /// A record of perf's own. It lets a reader process the records so far, in
 /// place of sorting the whole file.
 constexpr uint32_t FinishedRound = 68;
+
+/// A Python frame is an address at which no code can be. A mapping of two bytes
+/// there names it: "[python] FUNCTION (FILE:LINE)", with the length of FUNCTION
+/// for its offset.
+constexpr char PythonPrefix[] = "[python] ";
+constexpr uint64_t pythonAddress(uint64_t Hash) {
+  return uint64_t(1) << 62 | Hash >> 4 << 2;
+}
+constexpr bool isPythonAddress(uint64_t Address) { return Address >> 62 == 1; }
 
 /// Bits in the misc field of a sample's header, in a stamped file only.
 enum SampleMisc : uint16_t {

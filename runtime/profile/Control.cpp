@@ -1,6 +1,7 @@
 // The life of the sampler: start, stop, fork and exit.
 #include "Objects.h"
 #include "Owner.h"
+#include "Python.h"
 #include "Settings.h"
 #include "Threads.h"
 #include "Wrappers.h"
@@ -127,6 +128,7 @@ void setUp() {
   Names.readEnvironment();
   rememberStandardError();
   notePermanentObjects();
+  findPython();
   if (Shared.Emulated)
     pthread_atfork(beforeEmulatedFork, afterEmulatedForkInParent, nullptr);
   pthread_atfork(nullptr, nullptr, afterForkInChild);

@@ -1,6 +1,6 @@
 // The signal handler, which walks the stack and queues it.
 #include "Objects.h"
-#include "Threads.h"
+#include "Python.h"
 #include "Writer.h"
 #include "formats/PerfData.h"
 #include "fpchain/walk.h"
@@ -27,7 +27,7 @@ uint16_t describe(fpchain_end End) {
 }
 
 void captureStack(Thread &T, const ucontext_t *Context) {
-  fpchain_walk_result Walk = fpchain_walk(Context, T.Pcs, T.Kinds, MaxDepth);
+  fpchain_walk_result Walk = walkWithPython(T, Context);
   T.Depth = Walk.count;
   T.Verdict = describe(Walk.end);
   // The last entry of a broken stack may be any number.

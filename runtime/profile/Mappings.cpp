@@ -233,6 +233,8 @@ bool knowsAll(Sample &S) {
   const Range *R = nullptr;
   for (size_t I = 0; I != S.Depth; ++I) {
     uintptr_t Pc = S.pcs()[I] - (I != 0);
+    if (perfdata::isPythonAddress(Pc))
+      continue;
     if (!R || Pc < R->Start || Pc >= R->End)
       R = Known.find(Pc, Pc + 1);
     if (!R)

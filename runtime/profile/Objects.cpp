@@ -86,6 +86,7 @@ bool enqueue(const dl_find_object &Object) {
     if (!S)
       return false;
     S->IsCode = true;
+    S->IsName = false;
     copyBytes(S->pcs(), &Code, sizeof Code);
     Shared.Queue.commit(*S);
   }
@@ -148,7 +149,8 @@ uintptr_t announceObjects(void *const *Pcs, size_t Count) {
   Span Last, BeforeLast;
   for (size_t I = 0; I != Count && canAnnounceObjects(); ++I) {
     uintptr_t Pc = addressOf(Pcs[I]);
-    if (isPermanent(Pc) || Last.contains(Pc) || BeforeLast.contains(Pc))
+    if (isPermanent(Pc) || Last.contains(Pc) || BeforeLast.contains(Pc) ||
+        perfdata::isPythonAddress(Pc))
       continue;
     dl_find_object Object;
     if (_dl_find_object(Pcs[I], &Object)) {

@@ -30,6 +30,7 @@ struct alignas(8) Sample {
   uint16_t Misc; // perfdata::SampleMisc
   bool Renamed;  // the file does not have this thread's name yet
   bool IsCode;
+  bool IsName;   // with IsCode: it holds a Python frame's name instead
   uint8_t Place; // the queue's own
   char Name[ThreadNameBytes];
 

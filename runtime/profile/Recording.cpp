@@ -2,6 +2,7 @@
 
 #include "Clocks.h"
 #include "Mappings.h"
+#include "Python.h"
 
 #include <sys/stat.h>
 
@@ -41,7 +42,9 @@ void drain() {
     if (AwaitsFirstSample)
       fail(openFileNow());
     if (S.IsCode) {
-      if (canWrite())
+      if (canWrite() && S.IsName)
+        writePythonName(S);
+      else if (canWrite())
         writeLoadedCode(*reinterpret_cast<LoadedCode *>(S.pcs()));
       return;
     }
@@ -147,6 +150,7 @@ int openRecording(const Destination &Where) {
     return Failure;
   }
   forgetThreadNames();
+  forgetPythonNames();
   resume();
   return 0;
 }
@@ -232,6 +236,7 @@ void forgetRecording() {
   Failure = 0;
   forgetOutput();
   forgetAnnounced();
+  forgetPythonNames();
 }
 
 } // namespace fpchain::profile

@@ -8,6 +8,8 @@
 
 namespace fpchain::profile {
 
+struct PythonScratch;
+
 /// It lies just above the two stacks, and is reused for later threads.
 struct Thread {
   int Tid;
@@ -44,6 +46,7 @@ struct Thread {
   size_t Depth;
   uintptr_t OutsideObjects; // as in Sample
   uint16_t Verdict;         // perfdata::SampleMisc
+  PythonScratch *Python;    // made at its first use, and kept
   void *Pcs[MaxDepth];
   uint8_t Kinds[MaxDepth];
 

@@ -1,5 +1,5 @@
 foreach(name Clocks Control Handler Isolation Ledger Mappings Objects Output
-    Parking Recording Settings Threads Warning Wrappers Writer)
+    Parking Python Recording Settings Threads Warning Wrappers Writer)
   list(APPEND FPCHAIN_RUNTIME_SOURCES profile/${name}.cpp)
 endforeach()
 foreach(arch x86_64 i386 aarch64 arm)

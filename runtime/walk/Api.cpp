@@ -112,6 +112,10 @@ HAS_OWN_FRAME fpchain_walk_result fpchain::walkUpTo(uintptr_t Anchor,
   return walkFromHere(To, Fast, 1, Anchor);
 }
 
+fpchain_walk_result fpchain::walkInto(const void *Context, const Trace &To) {
+  return walkFromContext(Context, liveMemory(), To, ThisThread.Links);
+}
+
 const char *fpchain_end_name(fpchain_end End) {
   switch (End) {
   case FPCHAIN_END_COMPLETE:

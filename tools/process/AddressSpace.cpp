@@ -67,6 +67,10 @@ AddressSpace &AddressSpace::operator=(const AddressSpace &Other) {
   KeepsSps = Other.KeepsSps;
   Regions = Other.Regions;
   Program = Other.Program;
+  ProgramBias = Other.ProgramBias;
+  Interpreter.reset();
+  if (Other.Interpreter)
+    Interpreter = Other.Interpreter->forked();
   Target = Other.Target;
   Machine = Other.Machine;
   Published = Other.Published;
@@ -106,9 +110,13 @@ const Region &AddressSpace::map(const Mapping &M, ObjectFile::Pointer File) {
       Machine = Its;
       Lookup.reset();
     }
-    if (Image.placeAt(M.Start, M.Offset))
+    if (Image.placeAt(M.Start, M.Offset)) {
+      ProgramBias = File == Program ? Image.bias() : ProgramBias;
       if (Word Address = unwind::findPublished(Image))
         Published[M.Start] = Address;
+    }
+    if (!Interpreter)
+      Interpreter = Python::find(M, *File, Program.get(), ProgramBias);
   }
   return Regions[M.Start] = {M, std::move(File)};
 }
@@ -170,12 +178,12 @@ Stack AddressSpace::run(unwind::Memory Memory, const unwind::Registers &From,
   static thread_local std::vector<Word> Pcs(Max), Sps(Max);
   static thread_local std::vector<uint8_t> Kinds(Max);
   unwind::Trace Trace{Pcs.data(), Kinds.data(), Max};
-  Trace.Sps = KeepsSps ? Sps.data() : nullptr;
+  Trace.Sps = KeepsSps || hasPython() ? Sps.data() : nullptr;
   auto [Count, End] =
       unwind::walk(*Machine, *Lookup, Memory, From, Trace, Links);
   return {{Pcs.data(), Pcs.data() + Count},
           {Kinds.data(), Kinds.data() + Count},
-          {Sps.data(), Sps.data() + (KeepsSps ? Count : 0)},
+          {Sps.data(), Sps.data() + (Trace.Sps ? Count : 0)},
           End};
 }
 
@@ -199,7 +207,10 @@ Stack AddressSpace::walk(const unwind::Registers &From, unwind::Reader &Memory,
   for (auto [Start, Address] : Published)
     if (ThreadPointer && !Links.Fiber && !Links.Frames)
       Links = unwind::readThreadLinks(*Machine, Memory, Address, ThreadPointer);
-  return run(unwind::Memory({}, &Memory), From, Links);
+  Stack S = run(unwind::Memory({}, &Memory), From, Links);
+  if (Python *Its = python())
+    Its->splice(S, Memory, ThreadPointer);
+  return S;
 }
 
 } // namespace fpchain::process

@@ -3,7 +3,7 @@
 #ifndef FPCHAIN_TOOLS_PROCESS_ADDRESSSPACE_H
 #define FPCHAIN_TOOLS_PROCESS_ADDRESSSPACE_H
 
-#include "process/ObjectFile.h"
+#include "process/Python.h"
 
 namespace fpchain::process {
 
@@ -12,7 +12,7 @@ struct Stack {
   std::vector<Word> Pcs;
   /// For each, its enum fpchain_entry.
   std::vector<uint8_t> Kinds;
-  /// For each, its sp. Only with AddressSpace::KeepsSps.
+  /// For each, its sp. Only with AddressSpace::KeepsSps, and without Python.
   std::vector<Word> Sps;
   fpchain_end End = FPCHAIN_END_UNKNOWN_CODE;
 
@@ -31,6 +31,10 @@ public:
   AddressSpace();
   AddressSpace(const AddressSpace &Other);
   AddressSpace &operator=(const AddressSpace &Other);
+  /// Unlike a copy, it keeps the names of Python's frames.
+  AddressSpace(AddressSpace &&Other) noexcept : AddressSpace(Other) {
+    Interpreter = std::move(Other.Interpreter);
+  }
   ~AddressSpace();
 
   /// Replaces whatever M overlaps. The first file is taken to be the program.
@@ -63,7 +67,7 @@ public:
   Stack walkCopy(const unwind::Registers &From, std::string_view Copy,
                  unwind::Reader *Code = nullptr);
   /// Walks a thread that cannot run meanwhile. With its thread pointer, that
-  /// takes in its fibers and interpreted frames.
+  /// takes in its fibers and interpreted frames. Python's do not need it.
   Stack walk(const unwind::Registers &From, unwind::Reader &Memory,
              Word ThreadPointer = 0);
   Stack walk(const StoppedThread &Thread, unwind::Reader &Memory) {
@@ -72,6 +76,24 @@ public:
 
   /// Whether it holds libfpchain, and so may have fibers or interpreted frames.
   bool hasRuntime() const { return !Published.empty(); }
+
+  /// Where the first copy of libfpchain publishes its state, or 0.
+  Word published() const {
+    return hasRuntime() ? Published.begin()->second : 0;
+  }
+
+  /// Null unless it holds an interpreter whose frames can be read.
+  Python *python() { return hasPython() ? &*Interpreter : nullptr; }
+  bool hasPython() const {
+    return Interpreter && Interpreter->refusal().empty();
+  }
+  /// Why it holds one whose frames cannot be, or nothing.
+  std::string pythonWarning() const {
+    return Interpreter ? Interpreter->refusal() : "";
+  }
+  const PythonSite *pythonSiteAt(Word Pc) const {
+    return Interpreter ? Interpreter->siteAt(Pc) : nullptr;
+  }
 
   bool KeepsSps = false;
 
@@ -84,6 +106,8 @@ private:
 
   std::map<uint64_t, Region> Regions;
   ObjectFile::Pointer Program;
+  Word ProgramBias = 0;
+  std::optional<Python> Interpreter;
   const Abi *Target;
   const unwind::Machine *Machine;
   /// Where each copy of libfpchain publishes its state, by the region's start.

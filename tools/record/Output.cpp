@@ -1,5 +1,7 @@
 #include "record/Output.h"
 
+#include "record/Console.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <fstream>
@@ -167,12 +169,16 @@ void Output::threadStarted(Process &P, pid_t Tid, pid_t ParentTid,
 
 void Output::threadNamed(Process &P, pid_t Tid, const std::string &Name,
                          bool ByExec, Nanoseconds Time) {
+  if (ByExec)
+    NamedPcs.erase(P.Pid);
   write([&](Encoder &E) {
     E.threadName(origin(P.Pid, Tid, Time), Name.c_str(), ByExec);
   });
 }
 
 void Output::threadExited(Process &P, pid_t Tid, Nanoseconds Time) {
+  if (P.Threads.size() == 1)
+    NamedPcs.erase(P.Pid);
   // Readers take the first thread's exit for that of its process.
   if (P.Threads.size() > 1 && Tid == P.Pid)
     return;
@@ -187,6 +193,25 @@ void Output::mapped(Process &P, const Region &R, Nanoseconds Time) {
   if (R.File)
     M.Id = encodeBuildId(R.File->buildId());
   write([&](Encoder &E) { E.mapping(origin(P.Pid, P.Pid, Time), M); });
+  if (std::string Text = P.Space.pythonWarning();
+      !Text.empty() && Warned.insert(Text).second)
+    warn(Text);
+}
+
+void Output::writePythonNames(const Process &P, const Stack &User,
+                              Nanoseconds Time) {
+  std::unordered_set<Word> &Named = NamedPcs[P.Pid];
+  for (Word Pc : User.Pcs) {
+    if (!perfdata::isPythonAddress(Pc) || !Named.insert(Pc).second)
+      continue;
+    base::Path Name;
+    if (const PythonSite *Site = P.Space.pythonSiteAt(Pc))
+      write([&](Encoder &E) {
+        E.mapping(origin(P.Pid, P.Pid, Time),
+                  python::describeFrame(Pc, Site->Function.c_str(),
+                                        Site->File.c_str(), Site->Line, Name));
+      });
+  }
 }
 
 static uint16_t verdictOf(const Stack &S) {
@@ -205,6 +230,8 @@ static uint16_t verdictOf(const Stack &S) {
 void Output::sample(Series &To, const Process &P, pid_t Tid, Nanoseconds Time,
                     const Stack &User, const std::vector<uint64_t> &KernelPcs,
                     uint64_t Weight) {
+  if (P.Space.hasPython())
+    writePythonNames(P, User, Time);
   perfdata::Origin From = origin(P.Pid, Tid, Time);
   bool InKernel = !KernelPcs.empty();
   // A record has room for this many beside the deepest user stack.

@@ -7,6 +7,7 @@
 #include "record/Tasks.h"
 
 #include <deque>
+#include <unordered_set>
 
 namespace fpchain::record {
 
@@ -70,6 +71,7 @@ private:
   std::string preamble();
   void writeName(const Series &S);
   void writeKernelMapping();
+  void writePythonNames(const Process &P, const Stack &User, Nanoseconds Time);
   void writeAt(uint64_t Offset, const void *Data, size_t Size);
 
   const Tasks &Targets;
@@ -77,6 +79,9 @@ private:
   Descriptor File;
   std::deque<Series> AllSeries;
   std::optional<SavedFiles> Saved;
+  /// The Python frames that the file names, by process.
+  std::map<pid_t, std::unordered_set<Word>> NamedPcs;
+  std::set<std::string> Warned;
   std::vector<uint64_t> Buffer;
   perfdata::Section Data = {};
   Nanoseconds LastTime = 0;

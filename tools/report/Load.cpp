@@ -1,5 +1,6 @@
 #include "Load.h"
 #include "mend/Mend.h"
+#include "names/PythonFrames.h"
 #include "names/Verdict.h"
 #include "support/KeptFiles.h"
 
@@ -28,6 +29,8 @@ void resolveStacks(Profile &P, ArrayRef<Event *> Events,
   for (Event *E : Events)
     append_range(Broken, judgeStacks(P, *E));
   discountFalseFrames(P, Broken, Names.files());
+  if (Options.HidesInterpreter)
+    hideInterpreter(P, Events);
   keepProfiledFiles(P, Options.Symbols);
 }
 

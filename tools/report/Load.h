@@ -13,6 +13,7 @@ struct LoadOptions {
   SymbolOptions Symbols;
   bool KeepSamples = false; ///< Fill Event::Samples.
   bool MendCallers = true;
+  bool HidesInterpreter = true;
 };
 
 /// Adds up the files, as distinct stacks of places in modules. Damage past a

@@ -68,8 +68,8 @@ std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
     for (Frame F : Frames) {
       const Function &Fn = P.function(F);
       Names.push_back(Fn.Name * 2 + (Fn.Kind == Function::Kernel));
-      if (Fn.Kind == Function::Interpreted)
-        Names.insert(Names.end(), {Fn.SourceFile, F.Line});
+      if (Fn.Kind == Function::Interpreted && Fn.SourceFile)
+        Names.insert(Names.end(), {UINT32_MAX, Fn.SourceFile, F.Line});
     }
     XXH128_hash_t Digest =
         xxh3_128bits({reinterpret_cast<const uint8_t *>(Names.data()),

@@ -39,6 +39,7 @@ struct Module {
     Kernel,
     Anonymous, ///< All of one process's memory that no file backs.
     Bytecode,  ///< What an interpreter's pcs point into, in one process.
+    Python,    ///< Its offsets are twice an index in Sites.
     Marker     ///< No code: its locations are the values of Marker.
   };
   struct Segment {
@@ -59,6 +60,8 @@ struct Module {
   /// Where the kernel's text lay, and the symbol at its start.
   uint64_t KernelStart = 0, KernelSize = 0;
   std::string KernelAnchor;
+  /// Each is "FUNCTION (FILE:LINE)", and the length of FUNCTION.
+  std::vector<std::pair<std::string, uint64_t>> Sites;
 };
 
 struct Function {
@@ -206,7 +209,8 @@ struct MergedStack {
   Cost Total;
 };
 
-/// Merges the stacks whose function names agree; heaviest first.
+/// Merges the stacks whose function names agree, and in interpreted code their
+/// lines too; heaviest first.
 std::vector<MergedStack> mergeByName(const Profile &P, const Event &E,
                                      bool KeepThreadsApart);
 

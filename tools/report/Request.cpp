@@ -37,6 +37,7 @@ Names and stacks:
   --kallsyms=FILE     a copy of the profiled kernel's /proc/kallsyms
   --no-inlines        read no DWARF: faster, but without inlined frames or lines
   --no-mend           do not restore the callers that perf's walk skipped
+  --interpreter-frames  show CPython's own C frames among Python's
 )";
 
 static Expected<Format> formatOfFile(StringRef Path) {
@@ -117,6 +118,7 @@ std::optional<int> Request::parse(ArrayRef<const char *> Args) {
                           : "--kallsyms: " + Path + " is not a file";
              })
       .flag("--no-inlines", Symbols.Inlines, false)
+      .flag("--interpreter-frames", Loading.HidesInterpreter, false)
       .flag("--no-mend", Loading.MendCallers, false);
   if (std::optional<int> Status = O.parse(Args))
     return Status;

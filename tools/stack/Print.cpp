@@ -51,6 +51,11 @@ static std::vector<NamedFrame>
 nameFrames(const Snapshot &S, report::Symbolizer &Names, const Thread &T) {
   std::vector<NamedFrame> Frames;
   for (auto [Pc, Kind] : zip(T.Frames.Pcs, T.Frames.Kinds)) {
+    if (const process::PythonSite *Site = S.Space.pythonSiteAt(Pc)) {
+      Frames.push_back({Pc, printable(Site->Function), "[python]",
+                        printable(Site->File), Site->Line, false});
+      continue;
+    }
     report::Description D = describe(S, Names, Pc, Kind);
     std::string Module = printable(D.Library);
     if (D.Frames.empty())

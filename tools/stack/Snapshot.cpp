@@ -82,7 +82,7 @@ Snapshot snapshotCore(const std::string &Path, const std::string &Sysroot) try {
   CoreFile Core(Path, Sysroot);
   Snapshot S{Core.Pid, Core.Signal, Core.Space, {}, Core.Warnings};
   for (const CoreFile::Thread &T : Core.Threads)
-    S.Threads.push_back({T.Tid, Core.Name, Core.Space.walk(T, Core)});
+    S.Threads.push_back({T.Tid, Core.Name, S.Space.walk(T, Core)});
   return S;
 } catch (const Failure &Why) {
   return failed(Why);

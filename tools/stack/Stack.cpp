@@ -38,6 +38,8 @@ static int run(ArrayRef<const char *> Args) {
                                    : stack::snapshotCore(Core, Search.Sysroot);
   if (!S.Error.empty())
     return fail(report::printable(S.Error));
+  if (std::string Line = S.Space.pythonWarning(); !Line.empty())
+    S.Warnings.push_back(Line);
   for (const std::string &Line : S.Warnings)
     report::warn(report::printable(Line));
   report::Symbolizer Names(Search);

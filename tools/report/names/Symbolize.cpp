@@ -35,7 +35,9 @@ uint32_t FrameWriter::functionOf(const Description &D, const SourceFrame *F) {
   auto Intern = [&](StringRef Text) {
     return P.Strings.intern(printable(Text));
   };
-  std::string Name = F ? demangleSymbol(F->Name)
+  bool IsAsWritten = F && D.Kind == Function::Interpreted && !F->File.empty();
+  std::string Name = IsAsWritten ? F->Name
+                     : F         ? demangleSymbol(F->Name)
                      : StringRef(D.Library).starts_with("[")
                          ? D.Library
                          : "[" + D.Library + "]";
@@ -102,7 +104,8 @@ void symbolize(Profile &P, ArrayRef<Event *> Events, Symbolizer &Names) {
       if (auto Others = P.OtherSites.find(Id); Others != P.OtherSites.end())
         for (uint64_t Offset : Others->second)
           keepSharedFrames(D, Names.describe(M, Offset, L.IsReturnAddress));
-      L.StartsThread = D.Kind != Function::Kernel && startsThread(D, L);
+      L.StartsThread = D.Kind != Function::Kernel && M.Kind != Module::Python &&
+                       startsThread(D, L);
       Frames.write(L, D);
     }
     Names.release();

@@ -1,5 +1,5 @@
 #include "Binaries.h"
-#include "Symbols.h"
+#include "PythonFrames.h"
 
 #include "llvm/Support/Path.h"
 
@@ -41,6 +41,8 @@ Description Symbolizer::describe(const Module &M, uint64_t Offset,
                                  bool IsReturnAddress) {
   if (M.Kind == Module::File)
     return describeInFile(M, Offset, IsReturnAddress);
+  if (M.Kind == Module::Python)
+    return describePython(M, Offset / 2);
   Description D;
   if (M.Kind == Module::Kernel) {
     if (Symbols *List = openOnce(Kernels, {M.KernelStart, M.BuildId},

@@ -1,5 +1,6 @@
 #include "Locator.h"
 #include "Fields.h"
+#include "formats/PerfData.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -58,7 +59,9 @@ bool Locator::map(const Record &R) {
   }
   Mapping Map{Start, Start + Size, FileOffset, std::nullopt,
               !(R.Misc & PERF_RECORD_MISC_MMAP_DATA)};
-  if (!isAnonymous(Name)) {
+  if (Size == 2 && Name.consume_front(perfdata::PythonPrefix)) {
+    std::tie(Map.Module, Map.FileOffset) = Builder.pythonSite(Name, FileOffset);
+  } else if (!isAnonymous(Name)) {
     if (M.BuildId.empty())
       M.BuildId = File.BuildIds.lookup(Name);
     M.WasDeleted = Name.consume_back(" (deleted)");

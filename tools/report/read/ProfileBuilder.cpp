@@ -43,6 +43,20 @@ uint32_t ProfileBuilder::location(Marker Kind) {
   return location(module(Markers), uint64_t(Kind), /*IsReturnAddress=*/false);
 }
 
+std::pair<uint32_t, uint64_t> ProfileBuilder::pythonSite(StringRef Text,
+                                                         uint64_t NameBytes) {
+  Module Python;
+  Python.Kind = Module::Python;
+  uint32_t Id = module(Python);
+  auto &Sites = P.Modules[Id].Sites;
+  auto [Entry, IsNew] = SiteIds.try_emplace(Text, Sites.size());
+  if (IsNew) {
+    Sites.emplace_back(Text, NameBytes);
+    Bytes += EntryBytes + 2 * Text.size();
+  }
+  return {Id, 2 * uint64_t(Entry->second)};
+}
+
 uint32_t ProfileBuilder::stack(uint32_t EventId, const Stack &S) {
   Key = {EventId, S.ThreadName,
          uint32_t(S.Ending) << 2 | S.OutranCopy << 1 | S.IsTrusted};

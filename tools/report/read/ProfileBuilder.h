@@ -32,6 +32,10 @@ public:
 
   uint32_t location(Marker Kind);
 
+  /// Returns the module of all Python frames, and this one's offset there.
+  std::pair<uint32_t, uint64_t> pythonSite(llvm::StringRef Text,
+                                           uint64_t NameBytes);
+
   /// Copies the locations of \p S if they are new.
   void addSample(uint32_t EventId, const Origin &From, const Stack &S);
 
@@ -51,7 +55,7 @@ private:
   uint32_t stack(uint32_t EventId, const Stack &S);
 
   bool KeepsSamples;
-  llvm::StringMap<uint32_t> ModuleIds, EventIds;
+  llvm::StringMap<uint32_t> ModuleIds, EventIds, SiteIds;
   llvm::DenseMap<std::pair<uint32_t, uint64_t>, uint32_t> LocationIds;
   llvm::DenseMap<llvm::CachedHashStringRef, uint32_t> StackIds;
   std::vector<uint32_t> Key;
