@@ -27,6 +27,10 @@ string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "clang-${llvm} ${since}" "lld-${llvm} ${since}" "libllvm${llvm} ${since}"
   "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
   libgcc-s1 libzstd1 zlib1g binutils)
+find_library(FPCHAIN_LIBBPF bpf)
+if(FPCHAIN_LIBBPF)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libbpf1")
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS llvm-${llvm})
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, dpkg-dev, flang-${llvm}, llvm-${llvm}-dev")
 foreach(arch IN LISTS FPCHAIN_ARCHS)

@@ -1,6 +1,6 @@
 // Puts a thread's Python frames among its native ones. It takes no lock and
 // trusts nothing that it reads: the thread may have been interrupted while it
-// linked or freed a frame. record/bpf/Python.bpf.h does the same in the kernel.
+// linked or freed a frame. The bpf engine does the same in the kernel.
 #ifndef FPCHAIN_PYTHON_FRAMES_H
 #define FPCHAIN_PYTHON_FRAMES_H
 

@@ -2,6 +2,8 @@
 
 #include "process/AddressSpace.h"
 
+#include <elf.h>
+
 namespace fpchain::process {
 
 namespace {
@@ -58,7 +60,11 @@ std::optional<Python> Python::find(const Mapping &M, const ObjectFile &File,
     if (Word Copy = Its.findSymbol("_PyRuntime"))
       Facts.Runtime = Copy;
   }
-  return Python(Facts, Why.str());
+  Word DataEnd = Facts.Code.End;
+  for (unsigned I = 0; I < Image.segmentCount(); ++I)
+    if (formats::Segment S = Image.segment(I); S.Type == PT_LOAD)
+      DataEnd = std::max<Word>(DataEnd, Image.bias() + S.Address + S.FileBytes);
+  return Python(Facts, DataEnd, Why.str());
 }
 
 Word Python::pcOf(PythonSite Site) {
@@ -80,6 +86,12 @@ Word Python::name(void *Self, python::Frames &From, const python::Site &S) {
   if (python::Source Read; !Pc && From.readSource(S, Read))
     Pc = P.pcOf({Read.Function.str(), Read.File.str(), Read.Line});
   return Pc;
+}
+
+Word Python::pcOfStatic(unwind::Reader &Memory, Word Code,
+                        uint32_t Instruction) {
+  python::Frames From(Facts, Memory, name, this);
+  return name(this, From, {Code, Instruction, base::mix(Code, Instruction)});
 }
 
 void Python::splice(Stack &S, unwind::Reader &Memory, Word ThreadPointer) {

@@ -1,4 +1,5 @@
 include(Recorder.cmake)
 target_sources(fpchain PRIVATE Command.cpp)
 target_link_libraries(fpchain PRIVATE fpchain-recorder)
+fpchain_link_bpf(fpchain ${FPCHAIN_LIBBPF})
 add_subdirectory(signal)

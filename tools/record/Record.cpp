@@ -25,9 +25,10 @@ it exits or you press Ctrl-C.
   -F HZ               samples for each second of CPU time ($FPCHAIN_HZ, or 997)
   --duration SECONDS  end the recording then; a command runs on
   --off-cpu           record the time that threads wait, too
+  --stats             with --engine=bpf, print what its walker and tables cost
   --engine ENGINE     copy    perf events copy the top of the stack
                       stop    stops the thread, so any depth is whole
-                      bpf     walks in the kernel
+                      bpf     walks in the kernel, at any depth; needs root
                       signal  preloads the sampler of -p into a command; each
                               child process writes FILE.PID
                       auto    signal for a command with no option but -o, where
@@ -180,6 +181,7 @@ int runRecord(const std::vector<const char *> &Args, Settings Asked) {
       .text("-p --pid", Pid)
       .number("-F", Asked.Hz, 1, MaxHz)
       .flag("--off-cpu", Asked.OffCpu)
+      .flag("--stats", Asked.Statistics)
       .value("--duration",
              [&](const std::string &Text) {
                return parseDuration(Text, Asked.Duration);
@@ -192,6 +194,8 @@ int runRecord(const std::vector<const char *> &Args, Settings Asked) {
                            {"signal", EngineKind::Signal}});
   if (std::optional<int> Status = O.parse(Args))
     return *Status;
+  if (Asked.Statistics && Asked.Engine != EngineKind::Bpf)
+    return fail("--stats needs --engine=bpf");
   if (Asked.Output == "--")
     return fail("-o needs a file name");
   Asked.Command = O.operands();

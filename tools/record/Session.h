@@ -23,6 +23,7 @@ public:
   Engine &add(std::unique_ptr<Engine> New);
   /// Finishes an engine before the others. It may be called from its poll.
   void retire(Engine &Old);
+  bool isRetired(const Engine &E) const { return Retired.count(&E); }
   /// Wakes the session when this descriptor is readable.
   void watch(int Descriptor) { Watched.push_back({Descriptor, POLLIN, 0}); }
 

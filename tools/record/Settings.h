@@ -20,6 +20,8 @@ struct Settings {
   /// Zero for no limit.
   Nanoseconds Duration = 0;
   bool OffCpu = false;
+  /// Print what the bpf engine's walker costs.
+  bool Statistics = false;
 
   /// Either a process that is running, or a command and its program's path.
   pid_t Pid = 0;

@@ -47,7 +47,7 @@ struct BpfPage {
 
 /// A region's value is the root of its rows, and its offset in the file in
 /// units of 4 KiB. These roots are no pages.
-enum { BpfNoCode, BpfNoFile, BpfFirstPage };
+enum { BpfNoCode, BpfNoFile, BpfNoTable, BpfFirstPage };
 enum { BpfRootBits = 20, BpfOffsetShift = 12 };
 
 /// A row's key. A return address belongs to the instruction before it.
@@ -56,10 +56,14 @@ static inline __u64 bpfKeyOf(__u64 Offset, int IsExact) {
 }
 
 enum BpfRuleKind {
-  /// In no region, or in one that is still being read.
+  /// In no region, so it may be any word of the stack.
+  BpfNotCode,
+  /// In a file whose table is not in the kernel.
   BpfUnknown,
   /// Nothing describes it, so the chain is followed on trust.
   BpfUndescribed,
+  /// The program has promised a record there.
+  BpfRegistered,
   BpfFromSp,
   BpfFromFp,
   /// As BpfFromFp, except on the edges of a function; see arch/.
@@ -94,8 +98,8 @@ struct BpfEdge {
 static inline union BpfRule bpfRule(unsigned Kind, int Offset,
                                     unsigned ReturnSlot, unsigned FpSlot) {
   union BpfRule R;
-  R.Bits = Kind | (__u32)Offset << 8 | (__u64)ReturnSlot << 32 |
-           (__u64)FpSlot << 44;
+  R.Bits =
+      Kind | (__u32)Offset << 8 | (__u64)ReturnSlot << 32 | (__u64)FpSlot << 44;
   return R;
 }
 

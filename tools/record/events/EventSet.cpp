@@ -100,7 +100,8 @@ bool EventSet::add(pid_t Tid) {
     if (!E.File && (errno == ESRCH || errno == ENOENT))
       break;
     if (!E.File || ioctl(*E.File, PERF_EVENT_IOC_ID, &E.Id) ||
-        ioctl(*E.File, PERF_EVENT_IOC_SET_OUTPUT, *To.event()))
+        ioctl(*E.File, PERF_EVENT_IOC_SET_OUTPUT, *To.event()) ||
+        (Program >= 0 && ioctl(*E.File, PERF_EVENT_IOC_SET_BPF, Program)))
       throw refusal(Tid, errno);
     Targets.rings().route(E.Id, &Receive);
     T.PerCpu.push_back(std::move(E));
@@ -168,6 +169,9 @@ void EventSet::threadExited(Process &, pid_t Tid, Nanoseconds) {
 }
 
 void EventSet::receive(const Record &R) {
+  // An event may have fired before it had its program.
+  if (Program >= 0 && R.Type == PERF_RECORD_SAMPLE && !R.Walked)
+    return;
   if (Speakers.try_emplace({R.Tid, R.Cpu}, R.Id).first->second != R.Id)
     return;
   if (R.Type == PERF_RECORD_THROTTLE)

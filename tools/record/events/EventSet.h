@@ -37,6 +37,8 @@ public:
   ~EventSet() override;
 
   const perf_event_attr &attributes() const { return Attr; }
+  /// The bpf engine's walker, to take each sample. Set it before any `add`.
+  int Program = -1;
 
   /// Returns false if the thread is gone. Throws a Failure.
   bool add(pid_t Tid);

@@ -98,6 +98,11 @@ RingSet &Rings::add(size_t Bytes, bool WakeAtOnce) {
   return Sets.emplace_back(std::move(Set));
 }
 
+void Rings::deliver(const Record &R) {
+  if (auto Route = Routes.find(R.Id); Route != Routes.end())
+    (*Route->second)(R);
+}
+
 Nanoseconds Rings::drain() {
   struct Head {
     Record First;
@@ -123,8 +128,8 @@ Nanoseconds Rings::drain() {
     if (R.Type == PERF_RECORD_LOST) {
       take<uint64_t>(R.Body);
       Set->Lost += take<uint64_t>(R.Body);
-    } else if (auto Route = Routes.find(R.Id); Route != Routes.end()) {
-      (*Route->second)(R);
+    } else {
+      deliver(R);
     }
     From->pop();
     Refill(*From, *Set);

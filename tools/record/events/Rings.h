@@ -2,6 +2,7 @@
 #ifndef FPCHAIN_TOOLS_RECORD_EVENTS_RINGS_H
 #define FPCHAIN_TOOLS_RECORD_EVENTS_RINGS_H
 
+#include "process/AddressSpace.h"
 #include "record/Settings.h"
 
 #include <functional>
@@ -19,6 +20,12 @@ perf_event_attr baseEvent(uint64_t Config);
 /// A Tid of 0 is this thread, and a Cpu of -1 is any. Sets errno if it fails.
 Descriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu);
 
+/// What the bpf engine makes of an event's sample.
+struct WalkedSample {
+  Stack User;
+  std::vector<uint64_t> KernelPcs;
+};
+
 /// Valid until the next is read.
 struct Record {
   uint32_t Type;
@@ -31,6 +38,8 @@ struct Record {
   int Cpu;
   /// What the fields above leave.
   std::string_view Body;
+  /// Set in place of a sample's Body, if its event has an EventSet::Program.
+  const WalkedSample *Walked = nullptr;
 };
 
 /// Takes a field from the front of a record's body.
@@ -85,6 +94,8 @@ public:
   /// The handler must outlive the route.
   void route(uint64_t Id, const Handler *To) { Routes[Id] = To; }
   void unroute(uint64_t Id) { Routes.erase(Id); }
+  /// Hands a record to the handler of its Id, if there is one.
+  void deliver(const Record &R);
 
   /// Hands over, in order, every record up to the time that it returns. So a
   /// mapping comes before any sample in it, whichever processors they were on.

@@ -46,7 +46,7 @@ struct Thread {
 
 class OffCpuEngine final : public Engine {
 public:
-  explicit OffCpuEngine(Session &S);
+  OffCpuEngine(Session &S, int Program);
 
   Nanoseconds interval() const override {
     return SeesKernel ? 5 * Millisecond : LookInterval;
@@ -84,7 +84,7 @@ private:
 
 } // namespace
 
-OffCpuEngine::OffCpuEngine(Session &S)
+OffCpuEngine::OffCpuEngine(Session &S, int Program)
     : S(S),
       Waits(S.Profile.addSeries(PERF_COUNT_SW_CONTEXT_SWITCHES, 0, "off-cpu")),
       Buffers(S.Buffers.add(SeesKernel ? S.sampleRings().Bytes : 128 << 10,
@@ -96,11 +96,13 @@ OffCpuEngine::OffCpuEngine(Session &S)
     Attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
     Attr.sample_period = 1;
     Attr.exclude_kernel = false;
-    requestStack(Attr, 8 << 10);
+    if (Program < 0)
+      requestStack(Attr, 8 << 10);
     S.HasKernelFrames = true;
   }
   Events.emplace(S.Targets, Buffers, Attr,
                  [this](const Record &R) { handle(R); });
+  Events->Program = Program;
   Events->addAll();
   if (S.Targets.AwaitsExec)
     LostAtSearch = 0;
@@ -155,12 +157,18 @@ void OffCpuEngine::handle(const Record &R) {
     return;
   Time = R.Time;
   Thread &T = Threads[R.Tid];
+  if (R.Walked) {
+    T.Next.User = R.Walked->User;
+    T.Next.KernelPcs = R.Walked->KernelPcs;
+    return;
+  }
   if (R.Type == PERF_RECORD_SAMPLE) {
     const perf_event_attr &Attr = Events->attributes();
     Sample Taken(R, Attr);
     T.Next.User = walkSample(*P, Taken, Attr);
     T.Next.KernelPcs = Taken.KernelPcs;
-    if (T.Next.User.End == FPCHAIN_END_COPY_EXHAUSTED)
+    if (T.Next.User.End == FPCHAIN_END_COPY_EXHAUSTED ||
+        (Taken.Registers && P->Space.hasPython()))
       T.Next.Registers =
           P->Space.registersFromPerf(Attr.sample_regs_user, Taken.Registers);
     return;
@@ -296,8 +304,8 @@ void OffCpuEngine::finish() {
   S.remark(Text);
 }
 
-std::unique_ptr<Engine> makeOffCpuEngine(Session &S) {
-  return std::make_unique<OffCpuEngine>(S);
+std::unique_ptr<Engine> makeOffCpuEngine(Session &S, int Program) {
+  return std::make_unique<OffCpuEngine>(S, Program);
 }
 
 } // namespace fpchain::record

@@ -13,7 +13,8 @@
 
 namespace fpchain::record {
 
-std::unique_ptr<Engine> makeOffCpuEngine(Session &S);
+/// Unless it is negative, Program is the bpf engine's walker for switches.
+std::unique_ptr<Engine> makeOffCpuEngine(Session &S, int Program);
 
 } // namespace fpchain::record
 

@@ -13,10 +13,6 @@ PYTHON = os.environ.get("PYTHON_UNDER_TEST", "/usr/bin/python3")
 MIXED = f"{HERE}/mixed.py"
 
 
-def prefix_for(engine):
-    return [] if engine == "bpf" else ORDINARY
-
-
 def truth(name):
     with open(f"{name}.json") as file:
         return [f"{function} ({path}:{line})" for function, path, line in json.load(file)]
@@ -43,7 +39,7 @@ def judge(names, *options):
 
 
 def command(engine):
-    log = record("--engine", engine, "--", PYTHON, MIXED, 400, 0.3, prefix=prefix_for(engine))
+    log = record("--engine", engine, "--", PYTHON, MIXED, 400, 0.3)
     assert not re.search("warning", log), log
     hidden = judge(["first"])
     assert not count(hidden, r"<module>.*;_PyEval_EvalFrameDefault")
@@ -58,9 +54,16 @@ def command(engine):
 
 def running(engine):
     program = start(PYTHON, MIXED, 400, 1e6, "threads")
-    log = record_running(program.pid, 0.5, "--engine", engine, prefix=prefix_for(engine))
+    log = record_running(program.pid, 0.5, "--engine", engine)
     assert whole_share(log) >= 99.9
     judge(["first", "second", "third"])
+
+
+def guest():
+    """Judges what scripts/check-bpf has recorded."""
+    with open("log") as log:
+        assert whole_share(log.read()) >= 99.9
+    judge(["first"])
 
 
 def ordinary():
@@ -73,7 +76,7 @@ def ordinary():
 
 
 def reused(engine):
-    record("--engine", engine, PYTHON, f"{HERE}/reused.py", prefix=prefix_for(engine))
+    record("--engine", engine, PYTHON, f"{HERE}/reused.py")
     stacks = folded()
     right = count(stacks, r"wants_(.) \([^;]*;made_\1 \(file_\1:1[012]\)")
     assert right > 100 and right == count(stacks, "made_"), stacks
@@ -93,8 +96,7 @@ def snapshot():
 def waits(engine):
     program = start(PYTHON, "-c", "def nap():\n print(flush=True); input()\nnap()")
     wait_until(lambda: state(program.pid) == "S")
-    record("--off-cpu", "--engine", engine, "--duration=0.2", "-p", program.pid,
-           prefix=prefix_for(engine))
+    record("--off-cpu", "--engine", engine, "--duration=0.2", "-p", program.pid)
     assert count(folded(), r"<module> \(<string>:3\);nap \(<string>:2\);.*\[off-cpu\]") > 50
 
 
@@ -110,7 +112,7 @@ def elsewhere():
 
 
 def refused(engine, reason, *program):
-    log = record("--engine", engine, *program, prefix=prefix_for(engine))
+    log = record("--engine", engine, *program)
     assert log.count("warning") == 1 and f"no Python frames for {reason}" in log
     stacks = folded()
     assert count(stacks, "_start;.*PyEval_EvalFrame") and not any(map(python_part, stacks))

@@ -8,7 +8,8 @@ import sys
 import time
 
 # Without its capabilities, root is an ordinary user who can reach the build.
-ORDINARY = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+WITHOUT_CAPABILITIES = [] if os.getuid() else ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+ORDINARY = [] if "KEEP_PRIVILEGES" in os.environ else WITHOUT_CAPABILITIES
 
 
 def start(*command, ready=True, prefix=ORDINARY, **options):

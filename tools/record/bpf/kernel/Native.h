@@ -37,6 +37,7 @@ INLINE int moveTo(struct Walk *W, __u64 Pc, __u64 Kind, __u64 Sp, __u64 Fp,
   W->Pc = Pc & Settings.AddressMask;
   W->Kind = Kind;
   W->Sp = Sp;
+  W->IsSpLost = false;
   W->Fp = Fp;
   if (IsOnNewStack || (W->Links.InFiber && Sp > W->Links.FiberEnd))
     enterStack(W);
@@ -49,9 +50,9 @@ GLOBAL int restore(struct Walk *W, int IsFromSignal) {
     return 1;
 #pragma unroll
   for (int I = 0; I < BpfMaxColumns; ++I)
-    W->Registers[I] =
-        W->Context[(IsFromSignal ? Settings.InContext[I] : Settings.InStatus[I]) %
-                   BpfContextWords];
+    W->Registers[I] = W->Context[(IsFromSignal ? Settings.InContext[I]
+                                               : Settings.InStatus[I]) %
+                                 BpfContextWords];
   W->BaseAt = 0;
   // The handler may have run on a stack of its own, above or below.
   W->Links.Entry = ~0ULL;
@@ -86,6 +87,8 @@ GLOBAL int locate(struct Walk *W, const struct BpfPlace *Place, __u64 Cfa) {
   if (From == BpfFromCfa) {
     Value = Cfa;
   } else if (From == Settings.Sp) {
+    if (W->IsSpLost)
+      return 0;
     Value = W->Sp;
   } else if (From == Settings.Fp) {
     Value = W->Fp;
@@ -128,25 +131,35 @@ GLOBAL int stepComplex(struct Walk *W, __u32 Index) {
                 Sp, Fp, isExact(W) || R->IsSignalFrame || Sp == W->Sp);
 }
 
-/// The recorder checks what comes of this.
-GLOBAL int stepOnTrust(struct Walk *W) {
+/// The recorder checks each entry of the kind FPCHAIN_ENTRY_TRUSTED.
+GLOBAL int followRecord(struct Walk *W, __u64 Kind) {
   enum { MaxFrameBytes = 8 << 20, FiberBaseBytes = 256 };
   if (!W)
     return 1;
-  if (W->Links.InFiber && W->Links.FiberEnd - W->Sp <= FiberBaseBytes)
+  if (Kind == FPCHAIN_ENTRY_TRUSTED && W->Links.InFiber &&
+      W->Links.FiberEnd - W->Sp <= FiberBaseBytes)
     return stepToResumer(W);
   __u64 Fp, Return;
   if (W->Fp - W->Sp > MaxFrameBytes || !readStack(W, W->Fp, &Fp) ||
       !readStack(W, W->Fp + WordBytes, &Return) || !Return)
     return end(W, FPCHAIN_END_UNKNOWN_CODE);
   W->BaseAt = LostAddress;
-  return moveTo(W, Return, FPCHAIN_ENTRY_TRUSTED, W->Fp + 2 * WordBytes, Fp,
-                false);
+  int Ends = moveTo(W, Return, Kind, W->Fp + 2 * WordBytes, Fp, false);
+  // There, locals may lie above a record.
+  W->IsSpLost = Settings.IsAArch64;
+  return Ends;
 }
 
 INLINE int stepSimple(struct Walk *W, union BpfRule R) {
   bool IsFromFp = R.Is.Kind == BpfFromFp || R.Is.Kind == BpfChain;
   __u64 Cfa = (IsFromFp ? W->Fp : W->Sp) + R.Is.Offset, Fp = W->Fp, Return;
+  if (W->IsSpLost && !IsFromFp) {
+    // As Walker::findCallerSp: a frame with a record can be found from that.
+    __u64 Found = Fp + R.Is.FpSlot * WordBytes;
+    if (R.Is.FpSlot != R.Is.ReturnSlot + 1 || Found < Cfa)
+      return end(W, FPCHAIN_END_UNKNOWN_CODE);
+    Cfa = Found;
+  }
   if (R.Is.FpSlot && !readStack(W, Cfa - R.Is.FpSlot * WordBytes, &Fp))
     return end(W, FPCHAIN_END_CORRUPT);
   if (R.Is.Kind == BpfLeaf) {
@@ -172,8 +185,11 @@ GLOBAL int stepNative(struct Walk *W) {
   if (!W->Pc && !isExact(W))
     return stepToResumer(W);
   union BpfRule R = findRule(W, W->Pc, isExact(W));
+  if (R.Is.Kind == BpfNotCode && !isExact(W))
+    return end(W, FPCHAIN_END_UNKNOWN_CODE);
   // No call precedes a trampoline.
-  bool IsTrampoline = R.Is.Kind == BpfSignalReturn || R.Is.Kind == BpfFiberStart;
+  bool IsTrampoline =
+      R.Is.Kind == BpfSignalReturn || R.Is.Kind == BpfFiberStart;
   if (emit(W, IsTrampoline ? FPCHAIN_ENTRY_EXACT_PC : W->Kind, W->Pc))
     return 1;
   if (W->Python.Phase == PythonUntried &&
@@ -189,14 +205,17 @@ GLOBAL int stepNative(struct Walk *W) {
   case BpfComplex:
     return stepComplex(W, R.Is.Offset);
   case BpfSignalReturn:
-    if (!readUser(W->Context, sizeof W->Context, W->Sp + R.Is.Offset))
+    if (W->IsSpLost ||
+        !readUser(W->Context, sizeof W->Context, W->Sp + R.Is.Offset))
       return end(W, FPCHAIN_END_CORRUPT);
     return restore(W, true);
   case BpfFiberStart:
   case BpfOutermost:
     return stepToResumer(W);
   case BpfUndescribed:
-    return stepOnTrust(W);
+    return followRecord(W, FPCHAIN_ENTRY_TRUSTED);
+  case BpfRegistered:
+    return followRecord(W, FPCHAIN_ENTRY_RETURN_ADDRESS);
   default:
     return end(W, FPCHAIN_END_UNKNOWN_CODE);
   }

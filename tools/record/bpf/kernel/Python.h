@@ -61,8 +61,9 @@ GLOBAL int findInterpreter(struct Walk *W) {
   const struct PythonLayout *L = &W->Process.Python;
   struct PythonWalk *P = &W->Python;
   bool IsFirst = P->NextInterpreter == ~0ULL;
-  __u64 Each = IsFirst ? wordAt(W->Process.PythonRuntime + L->RuntimeInterpreters)
-                       : P->NextInterpreter;
+  __u64 Each = IsFirst
+                   ? wordAt(W->Process.PythonRuntime + L->RuntimeInterpreters)
+                   : P->NextInterpreter;
   P->Phase = Each ? PythonFindsState : PythonDone;
   if (!Each)
     return 0;

@@ -106,7 +106,8 @@ GLOBAL int copyCode(struct Walk *W, __u64 Code) {
   const struct PythonLayout *L = &W->Process.Python;
   struct BpfCode *To = &W->Code;
   To->Message = BpfCodeMessage;
-  To->Id = ++W->Python.NextId * Settings.Processors + bpf_get_smp_processor_id();
+  To->Id =
+      ++W->Python.NextId * Settings.Processors + bpf_get_smp_processor_id();
   To->FirstLine = fieldOf(W, L->CodeFirstLine);
   To->Unread = 0;
   if (copyString(W, &To->Function, fieldOf(W, L->CodeName)) &&

@@ -36,8 +36,8 @@ GLOBAL int isRegistered(__u64 Published, __u64 Pc) {
     Node = wordAt(Node + (Pc >> (LeafBits + NodeBits)) * WordBytes);
   if (Node)
     Node = wordAt(Node + (Pc >> LeafBits) % (1 << NodeBits) * WordBytes);
-  return Node && wordAt(Node + Pc % (1 << LeafBits) / 64 * WordBytes) >>
-                         Pc % 64 & 1;
+  return Node &&
+         wordAt(Node + Pc % (1 << LeafBits) / 64 * WordBytes) >> Pc % 64 & 1;
 }
 
 /// Gives the rule of a prologue or an epilogue, if \p Pc is in one. Returns 0
@@ -57,16 +57,20 @@ GLOBAL int lookAtEdge(struct Walk *W, __u64 Pc) {
 GLOBAL int lookUpRule(struct Walk *W, __u64 Pc, int IsExact) {
   if (!W)
     return 0;
-  W->Rule = bpfRule(BpfUnknown, 0, 0, 0);
+  W->Rule = bpfRule(BpfNotCode, 0, 0, 0);
   __u64 Instruction = Pc - !IsExact;
   if (Instruction >= BPF_NO_KEY / 2 ||
       !search(W, W->Process.Regions, Instruction))
     return 0;
   struct BpfLearntKey Place;
   Place.Root = W->FoundValue % (1 << BpfRootBits);
+  if (Place.Root == BpfNoTable) {
+    W->Rule = bpfRule(BpfUnknown, 0, 0, 0);
+    return 0;
+  }
   if (Place.Root < BpfFirstPage) {
     if (W->Process.Published && isRegistered(W->Process.Published, Instruction))
-      W->Rule = bpfRule(BpfFromFp, 2 * WordBytes, 1, 2);
+      W->Rule = bpfRule(BpfRegistered, 0, 0, 0);
     else if (Place.Root == BpfNoFile)
       W->Rule = bpfRule(BpfUndescribed, 0, 0, 0);
     else

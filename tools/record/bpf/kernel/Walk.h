@@ -87,6 +87,8 @@ struct Walk {
 
   /// The next native frame, which has not been emitted.
   __u64 Pc, Sp, Fp, Kind;
+  /// Sp is only a lower bound.
+  __u64 IsSpLost;
   /// Settings.Base is at this address. If that is 0, it is as in Registers.
   __u64 BaseAt;
   /// Of the last frame that was interrupted.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// SPDX-License-Identifier: (Apache-2.0 WITH LLVM-exception) OR GPL-2.0-only
 //
 // The walker in the kernel. One loop takes every kind of step, so a stack may
 // change between them any number of times. Only addresses of code leave it.
@@ -8,10 +8,11 @@
 #include "record/bpf/kernel/Native.h"
 #include "record/bpf/kernel/Python.h"
 
-char License[] SEC("license") = "Dual MIT/GPL";
+char License[] SEC("license") = "GPL";
 
 // The kernel's structures. libbpf finds these fields by name when it loads us.
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+#pragma clang attribute push(__attribute__((preserve_access_index)),           \
+                             apply_to = record)
 struct task_struct {
   unsigned __state;
   struct task_struct *real_parent, *group_leader;
