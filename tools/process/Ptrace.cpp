@@ -1,5 +1,6 @@
 #include "process/Ptrace.h"
 
+#include <algorithm>
 #include <csignal>
 #include <elf.h>
 #include <future>
@@ -65,15 +66,23 @@ static int interrupt(pid_t Tid, Nanoseconds Patience,
   std::optional<BlockedCall> Before = readBlockedCall(Tid);
   if (ptrace(PTRACE_INTERRUPT, Tid, nullptr, nullptr))
     return errno;
-  for (Nanoseconds Start = now(); now() - Start < Patience;) {
+  for (Nanoseconds Start = now();;) {
     if (std::optional<StoppedThread> Thread = readStoppedThread(Tid)) {
       restartCall(Tid, Before);
       Look(*Thread);
       return 0;
     }
-    usleep((now() - Start) / 4 / Microsecond);
+    ThreadStatus Status = readStatus(Tid);
+    if (!Status.lives())
+      return ESRCH;
+    // One that we have woken may wait long for a processor. Were we to leave
+    // now, its call would fail with EINTR.
+    bool IsOnItsWay = Status.State == 'R' || Status.State == 't';
+    Nanoseconds Waited = now() - Start;
+    if (Waited >= (IsOnItsWay ? 20 * Second : Patience))
+      return ETIMEDOUT;
+    usleep(std::min(Waited / 4, 5 * Millisecond) / Microsecond);
   }
-  return ETIMEDOUT;
 }
 
 int pauseThread(pid_t Tid, Nanoseconds Patience,

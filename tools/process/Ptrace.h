@@ -19,8 +19,8 @@ void restartCall(pid_t Tid, std::optional<BlockedCall> Before = {});
 
 /// Stops a thread for as long as Look takes, and restarts the call that this
 /// interrupts. It may be untraced, or traced by the calling thread's Tracer.
-/// Returns 0 or an errno value: ETIMEDOUT if the thread did not stop within
-/// Patience, as one that waits for a disk does not.
+/// Returns 0 or an errno value: ETIMEDOUT if the thread sleeps on beyond
+/// Patience, as one does that waits for a disk.
 int pauseThread(pid_t Tid, Nanoseconds Patience,
                 const std::function<void(const StoppedThread &)> &Look);
 

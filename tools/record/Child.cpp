@@ -34,6 +34,14 @@ std::optional<signalfd_siginfo> Signals::next() {
   return Info;
 }
 
+bool Signals::asksToEnd(const signalfd_siginfo &Signal) {
+  // A blocked signal arrives even though nohup has it ignored.
+  struct sigaction OnHangUp;
+  sigaction(SIGHUP, nullptr, &OnHangUp);
+  return Signal.ssi_signo != SIGCHLD &&
+         (Signal.ssi_signo != SIGHUP || OnHangUp.sa_handler != SIG_IGN);
+}
+
 void Signals::restore() const {
   signal(SIGCHLD, FirstOnChild);
   sigprocmask(SIG_SETMASK, &FirstMask, nullptr);

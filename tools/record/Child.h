@@ -19,6 +19,7 @@ public:
   const process::Descriptor &descriptor() const { return Queue; }
   /// Does not wait.
   std::optional<signalfd_siginfo> next();
+  static bool asksToEnd(const signalfd_siginfo &Signal);
   /// Gives a child what we were started with.
   void restore() const;
 

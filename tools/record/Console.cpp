@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <poll.h>
 #include <unistd.h>
 #include <utility>
 
@@ -20,7 +21,9 @@ static void print(std::string Line, const char *End) {
 void say(const std::string &Line) { print(Line, "\n"); }
 
 void showProgress(const std::string &Line) {
-  if (isatty(STDERR_FILENO))
+  // After Ctrl-S a write would hold us, and so any thread that we trace.
+  pollfd Terminal = {STDERR_FILENO, POLLOUT, 0};
+  if (isatty(STDERR_FILENO) && poll(&Terminal, 1, 0) > 0)
     print(Line, "");
 }
 

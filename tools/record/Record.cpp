@@ -102,9 +102,14 @@ static int recordFromOutside(Settings Asked) {
   int Status = 0;
   try {
     // Whatever this thread traces is let go when it exits.
-    std::async(std::launch::async, [&] {
-      Session(Asked, Incoming, Command ? &*Command : nullptr).run();
-    }).get();
+    auto Run = [&] {
+      Session S(Asked, Incoming, Command ? &*Command : nullptr);
+      S.run();
+      return S.Profile.touchedFiles();
+    };
+    for (const std::string &Path : std::async(std::launch::async, Run).get())
+      if (Asked.KeepFile)
+        Asked.KeepFile(Path);
   } catch (const Failure &Why) {
     Status = fail(Why.what());
   }

@@ -75,7 +75,7 @@ bool Session::sleep(Nanoseconds Until) {
     while (std::optional<signalfd_siginfo> Signal = Incoming.next()) {
       if (Command)
         Command->forward(*Signal);
-      else if (Signal->ssi_signo != SIGCHLD)
+      else if (Signals::asksToEnd(*Signal))
         return false;
     }
   return true;
@@ -154,9 +154,6 @@ void Session::run() {
     retire(**E);
   Profile.close();
   say(summary());
-  if (Asked.KeepFile)
-    for (const std::string &Path : Profile.touchedFiles())
-      Asked.KeepFile(Path);
 }
 
 } // namespace fpchain::record

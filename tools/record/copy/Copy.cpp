@@ -136,8 +136,14 @@ void CopyEngine::sample(const Record &R, const perf_event_attr &Attr) {
 }
 
 void CopyEngine::poll() {
-  if (Size.bytes() != Events->attributes().sample_stack_user)
-    open();
+  if (uint32_t Bytes = Events->attributes().sample_stack_user;
+      Bytes != Size.bytes())
+    try {
+      open();
+    } catch (const Failure &) {
+      // A process may have ceased to be dumpable. Its events still work.
+      Size.stayAt(Bytes);
+    }
   if (OnOutrun && Size.isOutrun())
     std::exchange(OnOutrun, nullptr)(*this);
 }

@@ -36,6 +36,12 @@ public:
     resize(Most);
   }
 
+  /// The size can no longer be changed.
+  void stayAt(uint32_t Size) {
+    resize(Most = Size);
+    Patience = UINT64_MAX;
+  }
+
   /// Whether a thousandth of the stacks are beyond any copy.
   bool isOutrun() const { return Cuts >= 3 && Cuts * 1000 >= Samples; }
 

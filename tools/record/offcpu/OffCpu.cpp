@@ -200,8 +200,10 @@ void OffCpuEngine::findSleepers() {
 
 Stack OffCpuEngine::lookAtCall(Process &P, pid_t Tid, Thread &T,
                                const BlockedCall &Call) {
-  settle(P, Tid, T, /*ForGood=*/T.Trap && !T.Trap->isSetFor(Call));
-  if (T.Restarted && T.Restarted->goesOnAs(Tid, Call))
+  // A trap that owes nothing was set too late, and its copy proves nothing.
+  settle(P, Tid, T,
+         /*ForGood=*/T.Trap && !(T.Owed && T.Trap->isSetFor(P, Tid, Call)));
+  if (T.Restarted && T.Restarted->goesOnAs(P, Tid, Call))
     return T.Restarted->User;
   LiveMemory Memory(Tid);
   Stack User = P.Space.walk(P.Space.registersOf(Call, Memory), Memory);

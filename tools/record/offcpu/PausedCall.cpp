@@ -15,7 +15,7 @@ std::optional<PausedCall> PausedCall::take(Process &P, pid_t Tid) {
     Word Sp = P.Space.registersOf(Thread.Set).Values[P.Space.machine().Sp];
     LiveMemory Memory(Tid);
     if (Sp == Call->Sp && readStatus(Tid).Switches == Before.Switches + 1)
-      Result = {*Call, Before.Switches, P.Space.walk(Thread, Memory)};
+      Result = {{Tid, *Call}, Before.Switches, P.Space.walk(Thread, Memory)};
   });
   return Result;
 }

@@ -3,7 +3,7 @@
 #ifndef FPCHAIN_TOOLS_RECORD_OFFCPU_PAUSEDCALL_H
 #define FPCHAIN_TOOLS_RECORD_OFFCPU_PAUSEDCALL_H
 
-#include "record/Tasks.h"
+#include "record/offcpu/SleepingStack.h"
 
 namespace fpchain::record {
 
@@ -12,12 +12,12 @@ struct PausedCall {
   static std::optional<PausedCall> take(Process &P, pid_t Tid);
 
   /// Whether the thread has only gone back to sleep in the same call.
-  bool goesOnAs(pid_t Tid, const BlockedCall &Now) const {
-    return Now.Sp == Call.Sp && Now.Pc == Call.Pc &&
-           readStatus(Tid).Switches == SwitchesBefore + 2;
+  bool goesOnAs(const Process &P, pid_t Tid, const BlockedCall &Now) const {
+    return readStatus(Tid).Switches == SwitchesBefore + 2 &&
+           Copy.isStillAt(P, Tid, Now);
   }
 
-  BlockedCall Call;
+  SleepingStack Copy;
   uint64_t SwitchesBefore;
   Stack User;
 };

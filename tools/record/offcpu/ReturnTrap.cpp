@@ -10,7 +10,6 @@ namespace fpchain::record {
 
 std::unique_ptr<ReturnTrap> ReturnTrap::set(pid_t Tid,
                                             const BlockedCall &Call) {
-  constexpr size_t MaxCopy = 512 << 10;
   perf_event_attr Attr = baseEvent(0);
   Attr.type = PERF_TYPE_BREAKPOINT;
   Attr.bp_type = HW_BREAKPOINT_X;
@@ -23,8 +22,8 @@ std::unique_ptr<ReturnTrap> ReturnTrap::set(pid_t Tid,
   // This enables it for one hit.
   if (!Hits || ioctl(*Hits.event(), PERF_EVENT_IOC_REFRESH, 1))
     return nullptr;
-  return std::make_unique<ReturnTrap>(std::move(Hits), Attr, Call,
-                                      readMemory(Tid, Call.Sp, MaxCopy));
+  return std::make_unique<ReturnTrap>(std::move(Hits), Attr,
+                                      SleepingStack(Tid, Call));
 }
 
 std::optional<Stack> ReturnTrap::collect(Process &P) {
@@ -35,9 +34,9 @@ std::optional<Stack> ReturnTrap::collect(Process &P) {
   unwind::Registers From = P.Space.registersFromPerf(
       Attr.sample_regs_user, Sample(*Hit, Attr).Registers, &Code);
   // A signal handler may have made the same call first.
-  if (From.Values[P.Space.machine().Sp] != Call.Sp)
+  if (From.Values[P.Space.machine().Sp] != Copy.Call.Sp)
     return std::nullopt;
-  return P.Space.walkCopy(From, Copy, &Code);
+  return P.Space.walkCopy(From, Copy.Bytes, &Code);
 }
 
 } // namespace fpchain::record

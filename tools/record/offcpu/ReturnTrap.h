@@ -4,7 +4,7 @@
 #ifndef FPCHAIN_TOOLS_RECORD_OFFCPU_RETURNTRAP_H
 #define FPCHAIN_TOOLS_RECORD_OFFCPU_RETURNTRAP_H
 
-#include "record/Tasks.h"
+#include "record/offcpu/SleepingStack.h"
 
 namespace fpchain::record {
 
@@ -12,23 +12,22 @@ class ReturnTrap {
 public:
   /// Null where the kernel or the processor has no breakpoint for us.
   static std::unique_ptr<ReturnTrap> set(pid_t Tid, const BlockedCall &Call);
-  ReturnTrap(Ring Hits, const perf_event_attr &Attr, const BlockedCall &Call,
-             std::string Copy)
-      : Hits(std::move(Hits)), Attr(Attr), Call(Call), Copy(std::move(Copy)) {}
+  ReturnTrap(Ring Hits, const perf_event_attr &Attr, SleepingStack Copy)
+      : Hits(std::move(Hits)), Attr(Attr), Copy(std::move(Copy)) {}
 
   /// Nothing until the call has returned.
   std::optional<Stack> collect(Process &P);
 
-  /// One call may wait many times before it returns.
-  bool isSetFor(const BlockedCall &Other) const {
-    return Call.Sp == Other.Sp && Call.Pc == Other.Pc;
+  /// One call may wait many times before it returns, or a signal handler may
+  /// jump out of it.
+  bool isSetFor(const Process &P, pid_t Tid, const BlockedCall &Now) const {
+    return Copy.isStillAt(P, Tid, Now);
   }
 
 private:
   Ring Hits;
   perf_event_attr Attr;
-  BlockedCall Call;
-  std::string Copy;
+  SleepingStack Copy;
 };
 
 } // namespace fpchain::record

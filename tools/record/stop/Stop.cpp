@@ -14,6 +14,7 @@ namespace {
 class StopEngine final : public Engine, Tracer::Client {
 public:
   explicit StopEngine(Session &S);
+  ~StopEngine() override;
 
   std::string name() const override { return "stop"; }
   Nanoseconds interval() const override {
@@ -43,6 +44,7 @@ private:
   void copyInstead(pid_t Tid);
   void copied(const Record &R);
   void review(pid_t Tid, Clock &C);
+  void stopClocks();
 
   Session &S;
   Series &Samples;
@@ -54,23 +56,25 @@ private:
   std::optional<EventSet> Copies;
   Nanoseconds NextReview = 0;
   bool IsFinishing = false;
+  /// The session has failed, and takes no more samples.
+  bool IsAbandoned = false;
 };
 
 } // namespace
 
-/// Returns 0 if the thread blocks both candidates. One that it does not handle
-/// is best, since a last one may reach it if we are killed.
+/// Returns 0 if none will do. One that the thread does not handle is best,
+/// since a last one may reach it if we are killed. A handler of SIGURG bears
+/// that, but at SIGWINCH some servers shut down.
 static int chooseSignal(pid_t Tid) {
   // sigwait unblocks the signals that it waits for.
   if (readFile(procPath(Tid, "wchan")).find("sigtimedwait") !=
       std::string::npos)
     return 0;
   ThreadStatus Status = readStatus(Tid);
-  for (uint64_t Unfit : {Status.Blocked | Status.Caught, Status.Blocked})
-    for (int Signal : {SIGURG, SIGWINCH})
-      if (!(Unfit & ThreadStatus::bitOf(Signal)))
-        return Signal;
-  return 0;
+  for (int Signal : {SIGURG, SIGWINCH})
+    if (!((Status.Blocked | Status.Caught) & ThreadStatus::bitOf(Signal)))
+      return Signal;
+  return Status.Blocked & ThreadStatus::bitOf(SIGURG) ? 0 : SIGURG;
 }
 
 StopEngine::StopEngine(Session &S) : S(S), Samples(S.cpuTime()) {
@@ -86,6 +90,14 @@ StopEngine::StopEngine(Session &S) : S(S), Samples(S.cpuTime()) {
   for (pid_t Tid : Tracing.threads())
     arm(Tid, chooseSignal(Tid));
   S.remark("time in the kernel is left out");
+}
+
+StopEngine::~StopEngine() {
+  if (IsFinishing)
+    return;
+  IsAbandoned = true;
+  Copies.reset();
+  stopClocks();
 }
 
 perf_event_attr StopEngine::clockEvent() const {
@@ -136,7 +148,7 @@ void StopEngine::copied(const Record &R) {
   const perf_event_attr &Attr = Copies->attributes();
   S.Profile.sample(Samples, *P, R.Tid, R.Time,
                    walkSample(*P, Sample(R, Attr), Attr));
-  S.remark("threads that block SIGURG and SIGWINCH had their stacks copied");
+  S.remark("threads that block SIGURG had their stacks copied");
 }
 
 void StopEngine::started(pid_t Tid) {
@@ -147,6 +159,8 @@ void StopEngine::started(pid_t Tid) {
 }
 
 void StopEngine::execed(pid_t Pid, pid_t FormerTid) {
+  if (IsAbandoned)
+    return;
   S.catchUp();
   Clocks.erase(FormerTid);
   if (Copies)
@@ -169,6 +183,8 @@ bool StopEngine::claims(pid_t, const siginfo_t &Info) {
 }
 
 void StopEngine::trapped(pid_t Tid, const siginfo_t &) {
+  if (IsAbandoned)
+    return;
   std::optional<StoppedThread> Thread = readStoppedThread(Tid);
   S.catchUp();
   S.noteHeld(Tid);
@@ -217,17 +233,12 @@ void StopEngine::poll() {
     review(Tid, C);
 }
 
-void StopEngine::finish() {
+void StopEngine::stopClocks() {
   IsFinishing = true;
   std::map<pid_t, uint64_t> LastSignals;
   for (auto &[Tid, C] : Clocks)
     if (std::exchange(C.Event, Descriptor()))
       LastSignals[Tid] = ThreadStatus::bitOf(C.Signal);
-  if (Copies) {
-    Copies->disable();
-    S.catchUp();
-    Samples.Lost += Copies->lost();
-  }
   // Signals that are on their way must not outlive us.
   Nanoseconds Deadline = now() + Second;
   for (auto [Tid, Signal] : LastSignals)
@@ -238,6 +249,15 @@ void StopEngine::finish() {
         usleep(1000);
   usleep(1000);
   Tracing.serve();
+}
+
+void StopEngine::finish() {
+  stopClocks();
+  if (Copies) {
+    Copies->disable();
+    S.catchUp();
+    Samples.Lost += Copies->lost();
+  }
 }
 
 std::unique_ptr<Engine> makeStopEngine(Session &S) {

@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from recording import attach, count, finish, folded, main, record, record_running, start
+from recording import attach, count, finish, folded, let_run, main, record, record_running, start
 
 
 def expect_family():
@@ -36,6 +36,18 @@ def duration():
     # The command outlasts the recording, and is no longer traced by then.
     script = "until grep -q 'TracerPid:.0' /proc/$$/status; do sleep .05; done; exit 3"
     record("--duration=0.1", "--engine=stop", "sh", "-c", script, status=3)
+
+
+def undumpable():
+    """The copies cannot shrink once no new event may be opened."""
+    program = start("/usr/bin/python3", "-uc", "import ctypes; print(); input();"
+                    "ctypes.CDLL(None).prctl(4, 0)\nwhile True: pass")
+    recorder = attach(program.pid, "-F5000")
+    print(file=program.stdin, flush=True)
+    let_run(program.pid, 0.8)
+    recorder.terminate()
+    finish(recorder)
+    assert count(folded(), "Py_BytesMain") > 2500
 
 
 def expect_names():

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -29,13 +30,18 @@ NOINLINE void *sleeper(void *unused) {
   return unused;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   pthread_t thread, asleep;
   sigset_t set;
   epoll = epoll_create1(0);
   signal(SIGRTMIN, on_signal);
   signal(SIGURG, on_signal);
   sigemptyset(&set);
+  /* With an argument it handles SIGWINCH too, and may block SIGURG. */
+  if (argc > 1)
+    signal(SIGWINCH, on_signal);
+  if (argc > 1 && !strcmp(argv[1], "block"))
+    sigaddset(&set, SIGURG);
   sigaddset(&set, SIGRTMIN);
   pthread_sigmask(SIG_BLOCK, &set, NULL);
   pthread_create(&thread, NULL, poller, NULL);

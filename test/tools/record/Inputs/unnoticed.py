@@ -4,7 +4,8 @@ import signal
 import subprocess
 import time
 
-from recording import (ORDINARY, attach, finish, folded, let_run, main, start, state, wait_until)
+from recording import (ORDINARY, attach, finish, folded, let_run, main, record, start, state,
+                       wait_until)
 
 
 def ask(program):
@@ -37,9 +38,20 @@ def job_control():
     wait_until(lambda: state(program.pid) == "T")
 
 
-def killed(*options):
+def failed():
+    """A recorder whose disk is full takes its last signals with it."""
+    program = start("./touchy", "handle")
+    for _ in range(10):
+        log = record("-p", program.pid, "--engine=stop", "-F20000", status=2,
+                     prefix=[*ORDINARY, "prlimit", "--fsize=4000"])
+        assert "File too large" in log
+        let_run(program.pid, 0.01)
+        assert ask(program) == 0
+
+
+def killed(mode, *options):
     """No signal of the program's is lost with the recorder, either."""
-    program, moments, sent = start("./touchy"), random.Random(1), 0
+    program, moments, sent = start("./touchy", *mode.split()), random.Random(1), 0
     for _ in range(12):
         recorder = attach(program.pid, "-F10000", *options)
         time.sleep(moments.random() * 0.05)
@@ -54,6 +66,16 @@ def killed(*options):
     wait_until(lambda: "poller" in subprocess.getoutput("fpchain report --format=folded out.data"))
     recorder.kill()
     assert folded() and "poller" in subprocess.getoutput("perf script -i out.data")
+
+
+def hung_up():
+    program = start("./touchy")
+    recorder = attach(program.pid, prefix=[*ORDINARY, "nohup"])
+    recorder.send_signal(signal.SIGHUP)
+    let_run(program.pid, 0.2)
+    assert recorder.poll() is None
+    recorder.terminate()
+    finish(recorder)
 
 
 def stack():
