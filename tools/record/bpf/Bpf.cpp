@@ -22,9 +22,9 @@ public:
 
   std::string name() const override { return "bpf"; }
   Nanoseconds interval() const override {
-    return Outdated.empty() ? 50 * Millisecond : Millisecond;
+    return Outdated.empty() ? Pause : Millisecond;
   }
-  void poll() override { update(/*Waits=*/false); }
+  void poll() override;
   void finish() override;
 
   void threadStarted(Process &P, pid_t Tid, pid_t ParentTid,
@@ -54,6 +54,9 @@ private:
   std::map<pid_t, Follower> Followers;
   std::set<pid_t> Outdated;
   uint32_t LastVersion = 0;
+  /// Short while walks lack rules, since they break until we have read them.
+  Nanoseconds Pause = Millisecond;
+  uint64_t LessonsAtPoll = 0;
   /// A walk may still be using these, so each waits until its time.
   std::deque<std::pair<Nanoseconds, Tree>> Replaced;
 
@@ -155,6 +158,14 @@ void BpfEngine::update(bool Waits) {
   for (; !Replaced.empty() && Replaced.front().first + Grace < now();
        Replaced.pop_front())
     Kernel.erase(Replaced.front().second);
+}
+
+void BpfEngine::poll() {
+  update(/*Waits=*/false);
+  bool HasTaught =
+      std::exchange(LessonsAtPoll, Kernel.Lessons) != Kernel.Lessons;
+  Pause =
+      HasTaught ? Millisecond : std::min(Pause + Pause / 4, 50 * Millisecond);
 }
 
 void BpfEngine::receive(const Record &R) {

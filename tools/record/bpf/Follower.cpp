@@ -121,6 +121,18 @@ static void endAt(Stack &S, size_t Index, fpchain_end Why) {
   S.End = Why;
 }
 
+/// Whether a rule reads the very record that the walker followed on trust.
+static bool findsRecord(BpfRule R, uint64_t Entry) {
+  int64_t Height = Entry >> BpfHeightShift & BpfMaxHeight;
+  int64_t ToReturn = R.Is.Offset / 8 - int64_t(R.Is.ReturnSlot);
+  // On x86-64 the walker takes a record for the end of its frame.
+  return R.Is.FpSlot == R.Is.ReturnSlot + 1 &&
+         (R.Is.ReturnSlot == 1 || hostTarget().IsAArch64) &&
+         (R.Is.Kind == BpfFromFp
+              ? ToReturn == 1
+              : R.Is.Kind == BpfFromSp && Height && ToReturn == Height);
+}
+
 /// Holds the walker's guesses, and any step that it took with an old version,
 /// against what we know.
 void Follower::check(Stack &S, const BpfStack &Walked, bool IsOld) {
@@ -149,17 +161,15 @@ void Follower::check(Stack &S, const BpfStack &Walked, bool IsOld) {
       continue;
     auto [Kind, Rule] =
         Place->second.Table->learn(S.Pcs[I] - R->Start + R->Offset, IsExact);
-    Rule.Is.BaseSlot = 0;
     if (Rule.Is.Kind == BpfOutermost ||
         (Kind == unwind::Rule::TrustedOrFirst && Next == S.Pcs.size() &&
          Walked.EndsInNull))
       return endAt(S, I, FPCHAIN_END_COMPLETE);
     if (Rule.Is.Kind == BpfUndescribed)
       continue;
-    if (Rule.Bits != bpfRule(BpfFromFp, 16, 1, 2).Bits)
+    if (Next == S.Pcs.size() || !findsRecord(Rule, Walked.Entries[Next]))
       return endAt(S, I, FPCHAIN_END_UNKNOWN_CODE);
-    if (Next < S.Pcs.size())
-      S.Kinds[Next] = FPCHAIN_ENTRY_RETURN_ADDRESS;
+    S.Kinds[Next] = FPCHAIN_ENTRY_RETURN_ADDRESS;
   }
 }
 
@@ -171,6 +181,8 @@ std::optional<Stack> Follower::read(const BpfStack &Walked) {
   for (uint32_t I = 0; I < Walked.Count; ++I) {
     uint64_t Kind = Walked.Entries[I] >> BpfKindShift;
     uint64_t Value = Walked.Entries[I] - (Kind << BpfKindShift);
+    if (Kind == FPCHAIN_ENTRY_TRUSTED)
+      Value %= uint64_t(1) << BpfHeightShift;
     bool IsPython = Kind == BpfPythonEntry;
     S.Kinds[I] = IsPython ? uint64_t(FPCHAIN_ENTRY_INTERPRETED) : Kind;
     S.Pcs[I] = IsPython ? pythonPc(Value) : Value;

@@ -188,7 +188,7 @@ BpfRule Program::store(const BpfComplexRule &Rule) {
 }
 
 void Program::store(BpfLearntKey Key, BpfRule Rule) {
-  update("LearntRules", &Key, &Rule);
+  Lessons += update("LearntRules", &Key, &Rule);
 }
 
 void Program::store(pid_t Pid, const BpfProcess &Process) {

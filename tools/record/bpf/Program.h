@@ -45,6 +45,8 @@ public:
 
   /// How many things have found no room in a map.
   uint64_t Refused = 0;
+  /// How many rules it has been given because a walk lacked them.
+  uint64_t Lessons = 0;
 
 private:
   int map(const char *Name) const;

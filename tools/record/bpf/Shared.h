@@ -140,6 +140,9 @@ enum BpfMessage { BpfStackMessage, BpfCodeMessage };
 /// An entry has its kind in the top bits: an fpchain_entry, or else
 /// BpfPythonEntry, with a BpfCode's Id above the index of an instruction.
 enum { BpfKindShift = 61, BpfPythonEntry = 4, BpfInstructionBits = 24 };
+/// Above the address in an FPCHAIN_ENTRY_TRUSTED: how many words lay from sp to
+/// the record's return address, or 0 if that is not known.
+enum { BpfHeightShift = 48, BpfMaxHeight = (1 << 13) - 1 };
 
 struct BpfStack {
   __u32 Message;

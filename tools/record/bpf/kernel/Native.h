@@ -141,8 +141,11 @@ GLOBAL int followRecord(struct Walk *W, __u64 Kind) {
     return stepToResumer(W);
   __u64 Fp, Return;
   if (W->Fp - W->Sp > MaxFrameBytes || !readStack(W, W->Fp, &Fp) ||
-      !readStack(W, W->Fp + WordBytes, &Return) || !Return)
+      !readStack(W, W->Fp + WordBytes, &Return) || !Return ||
+      (Return & Settings.AddressMask) >> BpfHeightShift)
     return end(W, FPCHAIN_END_UNKNOWN_CODE);
+  __u64 Height = (W->Fp - W->Sp) / WordBytes + 1;
+  W->Height = W->IsSpLost || Height > BpfMaxHeight ? 0 : Height;
   W->BaseAt = LostAddress;
   int Ends = moveTo(W, Return, Kind, W->Fp + 2 * WordBytes, Fp, false);
   // There, locals may lie above a record.
@@ -190,7 +193,9 @@ GLOBAL int stepNative(struct Walk *W) {
   // No call precedes a trampoline.
   bool IsTrampoline =
       R.Is.Kind == BpfSignalReturn || R.Is.Kind == BpfFiberStart;
-  if (emit(W, IsTrampoline ? FPCHAIN_ENTRY_EXACT_PC : W->Kind, W->Pc))
+  __u64 Kind = IsTrampoline ? FPCHAIN_ENTRY_EXACT_PC : W->Kind;
+  __u64 Height = Kind == FPCHAIN_ENTRY_TRUSTED ? W->Height : 0;
+  if (emit(W, Kind, Height << BpfHeightShift | W->Pc))
     return 1;
   if (W->Python.Phase == PythonUntried &&
       W->Pc - W->Process.PythonBegin < W->Process.PythonBytes)

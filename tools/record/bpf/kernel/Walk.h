@@ -89,6 +89,8 @@ struct Walk {
   __u64 Pc, Sp, Fp, Kind;
   /// Sp is only a lower bound.
   __u64 IsSpLost;
+  /// For an FPCHAIN_ENTRY_TRUSTED.
+  __u64 Height;
   /// Settings.Base is at this address. If that is 0, it is as in Registers.
   __u64 BaseAt;
   /// Of the last frame that was interrupted.
