@@ -18,7 +18,7 @@ struct Site {
   uint64_t Key;
 };
 
-struct Source {
+struct [[gnu::visibility("hidden")]] Source {
   String Function, File;
   uint32_t Line;
 };
