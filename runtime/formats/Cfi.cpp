@@ -68,14 +68,11 @@ public:
   /// Where the instructions stopped, if that is beyond the address.
   Word Reached = 0;
 
-  bool run() {
-    if (!execute(Entry.InitialInstructions, false))
+  bool run(Bookmark *Mark) {
+    if (!execute(Entry.InitialInstructions, false, nullptr))
       return false;
-    for (unsigned I = 0; I < Rules.File.Columns; ++I) {
-      Initial[I] = Rules.Columns[I];
-      asm(""); // keeps the loop from becoming a call of memcpy
-    }
-    return execute(Entry.Instructions, true);
+    copyColumns(Initial, Rules.Columns);
+    return execute(Entry.Instructions, true, Mark);
   }
 
 private:
@@ -83,6 +80,22 @@ private:
     Cursor C;
     Word Pc;
   };
+
+  void copyColumns(Location *To, const Location *From) const {
+    for (unsigned I = 0; I < Rules.File.Columns; ++I) {
+      To[I] = From[I];
+      asm(""); // keeps the loop from becoming a call of memcpy
+    }
+  }
+
+  void save(Bookmark &Mark, Word Next, Word Pc, int32_t CfaOffset) const {
+    Mark.Next = Next;
+    Mark.Pc = Pc;
+    Mark.ArgsSize = Rules.ArgsSize;
+    Mark.CfaOffset = CfaOffset;
+    Mark.Cfa = Rules.Cfa;
+    copyColumns(Mark.Columns, Rules.Columns);
+  }
 
   bool more(Position &P) {
     if (!Budget--)
@@ -108,9 +121,9 @@ private:
 
   Action decode(Position &P) const;
   Action decodeColumnRule(uint8_t Op, Cursor &C) const;
-  void skipIfRestored(Position &P);
+  bool skipIfRestored(Position &P);
   void setColumns(const Action &A, bool HasInitial);
-  bool execute(Span Instructions, bool HasInitial);
+  bool execute(Span Instructions, bool HasInitial, Bookmark *Mark);
 
   const EhFrame &Table;
   const Fde &Entry;
@@ -207,7 +220,7 @@ Action Interpreter::decode(Position &P) const {
   }
 }
 
-void Interpreter::skipIfRestored(Position &P) {
+bool Interpreter::skipIfRestored(Position &P) {
   Position Ahead = P;
   Word ArgsSize = Rules.ArgsSize;
   for (unsigned Depth = 1; more(Ahead);) {
@@ -217,12 +230,13 @@ void Interpreter::skipIfRestored(Position &P) {
       Rules.ArgsSize = A.Operand;
     if (A.What == Action::Recall && !--Depth) {
       P = Ahead;
-      return;
+      return true;
     }
   }
   Rules.ArgsSize = ArgsSize;
   if (!Ahead.C.ok())
     P.C.fail();
+  return false;
 }
 
 void Interpreter::setColumns(const Action &A, bool HasInitial) {
@@ -244,11 +258,19 @@ void Interpreter::setColumns(const Action &A, bool HasInitial) {
   }
 }
 
-bool Interpreter::execute(Span Instructions, bool HasInitial) {
+bool Interpreter::execute(Span Instructions, bool HasInitial, Bookmark *Mark) {
   Position P{Cursor(Rules.Table.slice(Instructions.Begin, Instructions.size())),
              Entry.Code.Begin};
   // The offset of the last register rule outlasts an expression.
   int32_t CfaOffset = Rules.Cfa.Offset;
+  if (Mark && Mark->Next) {
+    P.C.skip(Mark->Next - Instructions.Begin);
+    P.Pc = Mark->Pc;
+    Rules.ArgsSize = Mark->ArgsSize;
+    CfaOffset = Mark->CfaOffset;
+    Rules.Cfa = Mark->Cfa;
+    copyColumns(Rules.Columns, Mark->Columns);
+  }
   while (more(P)) {
     Action A = decode(P);
     switch (A.What) {
@@ -273,7 +295,10 @@ bool Interpreter::execute(Span Instructions, bool HasInitial) {
         Rules.Cfa.Offset = CfaOffset;
       break;
     case Action::Remember:
-      skipIfRestored(P);
+      if (!skipIfRestored(P) && Mark) {
+        save(*Mark, P.C.position() - 1, P.Pc, CfaOffset);
+        Mark = nullptr;
+      }
       break;
     case Action::Recall:
       return false;
@@ -281,6 +306,8 @@ bool Interpreter::execute(Span Instructions, bool HasInitial) {
       break;
     }
   }
+  if (Mark)
+    save(*Mark, P.C.position(), P.Pc, CfaOffset);
   Reached = P.Pc;
   return P.C.ok();
 }
@@ -288,7 +315,7 @@ bool Interpreter::execute(Span Instructions, bool HasInitial) {
 } // namespace
 
 Lookup EhFrame::run(const Fde &Entry, Word Address, FrameRules &Rules,
-                    Word &RowEnd) const {
+                    Word &RowEnd, Bookmark *Mark) const {
   if (Entry.ReturnColumn > File.Pc)
     return Lookup::Damaged;
   Rules.reset(Location::Unchanged);
@@ -300,7 +327,7 @@ Lookup EhFrame::run(const Fde &Entry, Word Address, FrameRules &Rules,
   Rules.PersonalityIsIndirect = Entry.PersonalityIsIndirect;
   Rules.Lsda = Entry.Lsda;
   Interpreter I(*this, Entry, Address, Rules);
-  if (!I.run())
+  if (!I.run(Mark))
     return Lookup::Damaged;
   RowEnd = I.Reached > Address && I.Reached < Entry.Code.End ? I.Reached
                                                              : Entry.Code.End;

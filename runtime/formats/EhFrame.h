@@ -21,6 +21,16 @@ struct Fde {
   bool IsSignalFrame;
 };
 
+/// How far an entry's instructions have run, outside any remembered state. With
+/// it, all rows of a function take time in proportion to their number.
+struct Bookmark {
+  /// 0 at the start of an entry.
+  Word Next = 0;
+  Word Pc, ArgsSize;
+  int32_t CfaOffset;
+  Location Cfa, Columns[MaxColumns];
+};
+
 class EhFrame {
 public:
   /// \p Section is used if the image has no PT_GNU_EH_FRAME.
@@ -37,9 +47,9 @@ public:
   Lookup next(Word &Position, Fde &Entry) const;
 
   /// Runs the entry's instructions up to \p Address. The same rules hold from
-  /// there up to \p RowEnd.
-  Lookup run(const Fde &Entry, Word Address, FrameRules &Rules,
-             Word &RowEnd) const;
+  /// there up to \p RowEnd. A \p Mark serves again from \p RowEnd on.
+  Lookup run(const Fde &Entry, Word Address, FrameRules &Rules, Word &RowEnd,
+             Bookmark *Mark = nullptr) const;
 
   /// Reads a pointer in one of the DW_EH_PE encodings.
   Word readEncoded(Cursor &C, uint8_t Encoding) const;

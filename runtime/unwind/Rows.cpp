@@ -6,12 +6,14 @@ bool Rows::nextOfEhFrame(Row &R) {
   for (;;) {
     if (!Rest.empty()) {
       R.Code.Begin = Rest.Begin;
-      if (Dwarf.run(Entry, Rest.Begin, R.Rules, R.Code.End) == Lookup::Found) {
+      if (Dwarf.run(Entry, Rest.Begin, R.Rules, R.Code.End, &Mark) ==
+          Lookup::Found) {
         Rest.Begin = R.Code.End;
         return true;
       }
       Damaged = true;
     }
+    Mark.Next = 0;
     Word Before = DwarfPosition;
     Lookup Result = Dwarf.next(DwarfPosition, Entry);
     Rest = Result == Lookup::Found ? Entry.Code : Span();

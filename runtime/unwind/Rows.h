@@ -41,6 +41,7 @@ private:
   Fde Entry = {};
   /// What is left of that entry's code.
   Span Rest;
+  formats::Bookmark Mark;
   bool Damaged = false;
 };
 

@@ -18,6 +18,11 @@ ObjectFile::Pointer ObjectFile::parse(std::shared_ptr<ObjectFile> Object,
   return Object;
 }
 
+static ObjectFile::Identity identityOf(const struct stat &S) {
+  return {S.st_dev, S.st_ino, S.st_size,
+          S.st_mtim.tv_sec * Second + S.st_mtim.tv_nsec};
+}
+
 ObjectFile::Pointer ObjectFile::open(const std::string &Path) {
   // To open a device or a pipe could have effects.
   struct stat Status;
@@ -25,6 +30,7 @@ ObjectFile::Pointer ObjectFile::open(const std::string &Path) {
     return nullptr;
   auto Object = std::make_shared<ObjectFile>();
   Object->Path = Path;
+  Object->OnDisk = identityOf(Status);
   Object->File = MappedFile(
       Descriptor(::open(Path.c_str(), O_RDONLY | O_CLOEXEC)), Status.st_size);
   return parse(Object, Object->File.bytes());
@@ -103,8 +109,7 @@ ObjectFile::Pointer ObjectFinder::find(pid_t Tid, const Mapping &M) {
     if (stat(Path.c_str(), &S) || S.st_ino != M.Inode ||
         (IsInRoot && S.st_dev != Rooted.st_dev) || access(Path.c_str(), R_OK))
       continue;
-    auto &Entry = Known[{S.st_dev, S.st_ino, S.st_size,
-                         S.st_mtim.tv_sec * Second + S.st_mtim.tv_nsec}];
+    auto &Entry = Known[identityOf(S)];
     ObjectFile::Pointer Object = Entry.lock();
     if (!Object)
       Entry = Object = ObjectFile::open(Path);

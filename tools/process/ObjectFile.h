@@ -17,6 +17,8 @@ inline std::string_view textOf(formats::Bytes B) {
 class ObjectFile {
 public:
   using Pointer = std::shared_ptr<const ObjectFile>;
+  /// Device, inode, size and time of modification.
+  using Identity = std::tuple<uint64_t, uint64_t, uint64_t, uint64_t>;
 
   // These return null unless they are given an ELF file.
   static Pointer open(const std::string &Path);
@@ -30,12 +32,15 @@ public:
   std::string_view buildId() const { return textOf(Image.buildId()); }
   /// Empty if it came from memory.
   const std::string &path() const { return Path; }
+  /// All zeros if it came from memory.
+  Identity identity() const { return OnDisk; }
 
 private:
   static Pointer parse(std::shared_ptr<ObjectFile> Object,
                        std::string_view Bytes);
 
   std::string Path;
+  Identity OnDisk;
   MappedFile File;
   std::string Copy;
   std::string_view Contents;
@@ -49,9 +54,7 @@ public:
   ObjectFile::Pointer find(pid_t Tid, const Mapping &M);
 
 private:
-  /// Device, inode, size and time of modification.
-  using Identity = std::tuple<uint64_t, uint64_t, uint64_t, uint64_t>;
-  std::map<Identity, std::weak_ptr<const ObjectFile>> Known;
+  std::map<ObjectFile::Identity, std::weak_ptr<const ObjectFile>> Known;
 };
 
 } // namespace fpchain::process

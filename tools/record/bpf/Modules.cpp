@@ -47,7 +47,7 @@ Module::Lesson Module::learn(uint64_t Offset, bool IsExact) {
   if (!Prepared)
     Prepared = moduleOf(*File);
   // The next interrupt will come at another instruction of the same loop.
-  uint64_t Reach = IsExact ? 32 : 1, First = Offset / Reach * Reach;
+  uint64_t Reach = IsExact ? 256 : 1, First = Offset / Reach * Reach;
   for (uint64_t Each = First; Each < First + Reach; ++Each) {
     if (Each != Offset && Each % hostTarget().InstructionAlignment)
       continue;
@@ -67,8 +67,12 @@ Module::Lesson Module::learn(uint64_t Offset, bool IsExact) {
 
 /// patchelf moves a file's code, and leaves its build id.
 static std::string identityOf(const ObjectFile &File) {
-  if (File.buildId().empty())
-    return std::to_string(formats::addressOf(&File));
+  if (File.buildId().empty()) {
+    auto [Device, Inode, Size, Time] = File.identity();
+    uint64_t Words[] = {Device, Inode, Size, Time,
+                        Size ? 0 : formats::addressOf(&File)};
+    return {reinterpret_cast<const char *>(Words), sizeof Words};
+  }
   std::string Identity(File.buildId());
   for (unsigned I = 0; I < File.image().segmentCount(); ++I)
     if (formats::Segment S = File.image().segment(I); S.Flags & PF_X)

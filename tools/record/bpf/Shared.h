@@ -21,7 +21,7 @@ enum {
   BpfMaxLevels = 4,
   BpfMaxPages = 1 << 17,
   BpfMaxComplexRules = 1 << 12,
-  BpfMaxLearntRules = 1 << 17,
+  BpfMaxLearntRules = 1 << 18,
 };
 
 /// Read-only, so the verifier drops the code that they rule out.
