@@ -14,7 +14,10 @@ std::string procPath(pid_t Tid, std::string_view Name) {
 }
 
 std::string readFile(const std::string &Path) {
-  Descriptor File(open(Path.c_str(), O_RDONLY | O_CLOEXEC));
+  return readFile(Descriptor(open(Path.c_str(), O_RDONLY | O_CLOEXEC)));
+}
+
+std::string readFile(const Descriptor &File) {
   std::string Text;
   char Buffer[4096];
   for (ssize_t Size; File && (Size = read(*File, Buffer, sizeof Buffer)) > 0;)
@@ -142,6 +145,11 @@ std::vector<Mapping> readMappings(pid_t Tid) {
 
 std::string withoutDeletedMark(const std::string &Path) {
   return Path.substr(0, Path.rfind(" (deleted)"));
+}
+
+std::string ownPerfMap(pid_t Tid) {
+  return procPath(Tid, "root/tmp/perf-" +
+                           std::to_string(readStatus(Tid).InnerPid) + ".map");
 }
 
 std::string explainTraceRefusal(pid_t Tid, int Error) {

@@ -15,6 +15,7 @@ std::string procPath(pid_t Tid, std::string_view Name);
 
 /// All of a file, or nothing if it cannot be read.
 std::string readFile(const std::string &Path);
+std::string readFile(const Descriptor &File);
 
 /// Turns what the user typed into the id of a process that lives and that we
 /// may inspect. A thread's id stands for its process. Throws a Failure.
@@ -57,6 +58,10 @@ struct Mapping {
 std::vector<Mapping> readMappings(pid_t Tid);
 /// The kernel adds " (deleted)" to the path of such a file.
 std::string withoutDeletedMark(const std::string &Path);
+
+/// Where the process would list its generated code: in its own /tmp, under the
+/// id that it knows itself by.
+std::string ownPerfMap(pid_t Tid);
 
 /// Why ptrace refused Tid with this errno value, and what to do about it.
 std::string explainTraceRefusal(pid_t Tid, int Error);

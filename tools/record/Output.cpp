@@ -272,7 +272,7 @@ void Output::sample(Series &To, const Process &P, pid_t Tid, Nanoseconds Time,
   To.Whole += User.isWhole();
   To.Cut += bool(Misc & perfdata::StackCut);
   To.Weight += Weight ? Weight : To.Attr.sample_period;
-  Saved->notice(P.Space, User);
+  Saved->notice(P, User);
 }
 
 void Output::flush() {

@@ -2,8 +2,10 @@
 
 #include "record/Console.h"
 
+#include <fcntl.h>
 #include <fstream>
 #include <iomanip>
+#include <sys/stat.h>
 
 namespace fpchain::record {
 
@@ -29,25 +31,63 @@ std::string SavedFiles::nameFor(const Region &R) {
   return Untouched.try_emplace(R.File, Path).first->second;
 }
 
-static std::string save(const ObjectFile::Pointer &File, const fs::path &Path) {
+static std::string save(std::string_view Bytes, const fs::path &Path) {
   std::error_code Failed;
   fs::create_directories(Path.parent_path(), Failed);
   if (Failed)
     return Failed.message();
   std::ofstream Copy(Path, std::ios::binary);
-  if (Copy << File->bytes() << std::flush)
+  if (Copy << Bytes << std::flush)
     return {};
   std::string Problem = errorText();
   fs::remove(Path, Failed);
   return Problem;
 }
 
-void SavedFiles::notice(const AddressSpace &Space, const Stack &S) {
+static void warnOfLoss(const std::string &Path, const std::string &Problem) {
+  if (!Problem.empty())
+    warn("cannot write " + Path + ": " + Problem +
+         "; its code will have no names");
+}
+
+static std::string perfMapName(pid_t Pid) {
+  return "perf-" + std::to_string(Pid) + ".map";
+}
+
+void SavedFiles::findPerfMap(const Process &P) {
+  PerfMap &Map = PerfMaps[P.Pid];
+  if (Map.File || now() < Map.NextSearch)
+    return;
+  Map.NextSearch = now() + 100 * Millisecond;
+  // A link would lead out of the container, and to open a device has effects.
+  std::string Path = ownPerfMap(P.anyThread());
+  struct stat Own, Hosts;
+  if (lstat(Path.c_str(), &Own) || !S_ISREG(Own.st_mode))
+    return;
+  if (!stat(("/tmp/" + perfMapName(P.Pid)).c_str(), &Hosts) &&
+      Hosts.st_dev == Own.st_dev && Hosts.st_ino == Own.st_ino)
+    Map.NextSearch = UINT64_MAX;
+  else
+    Map.File = Descriptor(
+        open(Path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+}
+
+void SavedFiles::savePerfMaps() {
+  for (const auto &[Pid, Map] : PerfMaps)
+    if (Map.File) {
+      fs::path Path = Folder / perfMapName(Pid);
+      warnOfLoss(Path, save(readFile(Map.File), Path));
+    }
+}
+
+void SavedFiles::notice(const Process &P, const Stack &S) {
   const Region *Last = nullptr;
   for (Word Pc : S.Pcs) {
     if (Last && Last->Start <= Pc && Pc < Last->End)
       continue;
-    Last = Space.find(Pc);
+    Last = P.Space.find(Pc);
+    if (!Last || !Last->File)
+      findPerfMap(P);
     auto Entry = Last ? Untouched.find(Last->File) : Untouched.end();
     if (Entry == Untouched.end())
       continue;
@@ -55,17 +95,18 @@ void SavedFiles::notice(const AddressSpace &Space, const Stack &S) {
       InPlace.insert(Entry->second);
     else if (!Copies.count(Entry->second))
       // A large file would take long enough for the rings to fill.
-      Copies[Entry->second] =
-          std::async(std::launch::async, save, Last->File, Entry->second);
+      Copies[Entry->second] = std::async(
+          std::launch::async, [File = Last->File, Path = Entry->second] {
+            return save(File->bytes(), Path);
+          });
     Untouched.erase(Entry);
   }
 }
 
 void SavedFiles::finish() {
+  savePerfMaps();
   for (auto &[Path, Copy] : Copies)
-    if (std::string Problem = Copy.get(); !Problem.empty())
-      warn("cannot write " + Path + ": " + Problem +
-           "; its code will have no names");
+    warnOfLoss(Path, Copy.get());
 }
 
 } // namespace fpchain::record

@@ -1,10 +1,11 @@
 // A file in a container, or one that has been deleted, is out of a report's
 // reach once its process has gone. If a sample touches such a file, a copy goes
-// to PROFILE.files/BUILD-ID/NAME, and the profile gives that path.
+// to PROFILE.files/BUILD-ID/NAME, and the profile gives that path. A perf map
+// from another /tmp, or under another id, goes to PROFILE.files/perf-PID.map.
 #ifndef FPCHAIN_TOOLS_RECORD_SAVEDFILES_H
 #define FPCHAIN_TOOLS_RECORD_SAVEDFILES_H
 
-#include "process/AddressSpace.h"
+#include "record/Tasks.h"
 
 #include <filesystem>
 #include <future>
@@ -19,7 +20,7 @@ public:
   /// The path at which a report will find the region's file.
   std::string nameFor(const process::Region &R);
   /// Starts to save those that the stack needs.
-  void notice(const process::AddressSpace &Space, const process::Stack &S);
+  void notice(const Process &P, const Stack &S);
   /// Waits for the copies, and warns of any that failed.
   void finish();
 
@@ -27,6 +28,9 @@ public:
   std::set<std::string> InPlace;
 
 private:
+  void findPerfMap(const Process &P);
+  void savePerfMaps();
+
   std::filesystem::path Folder;
   /// Where each belongs that no sample has touched.
   std::map<std::weak_ptr<const process::ObjectFile>, std::string,
@@ -34,6 +38,12 @@ private:
       Untouched;
   /// By their paths. Each gives its problem, or nothing.
   std::map<std::string, std::future<std::string>> Copies;
+  struct PerfMap {
+    /// It stays readable when its container has gone.
+    Descriptor File;
+    Nanoseconds NextSearch = 0;
+  };
+  std::map<pid_t, PerfMap> PerfMaps;
 };
 
 } // namespace fpchain::record

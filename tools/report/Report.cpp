@@ -60,7 +60,14 @@ static Error load(std::vector<std::string> Paths, const Request &R,
     warn(offerChildren(Others));
   if (Error E = R.Keep.apply(S))
     return E;
-  resolveStacks(P, S.Events, R.Loading);
+  LoadOptions Loading = R.Loading;
+  Loading.Symbols.OwnPerfMaps = [&](uint32_t Pid) {
+    std::vector<std::string> Places = Paths;
+    for (std::string &Place : Places)
+      Place += ".files/perf-" + utostr(Pid) + ".map";
+    return Places;
+  };
+  resolveStacks(P, S.Events, Loading);
   return Error::success();
 }
 

@@ -32,6 +32,8 @@ static report::Description describe(const Snapshot &S,
   if (R && R->File) {
     M.Path = R->File->path().empty() ? process::withoutDeletedMark(R->Path)
                                      : R->File->path();
+    // It was read from memory, so a file at its path is another.
+    M.WasDeleted = R->File->path().empty() && R->Inode;
     M.BuildId = toHex(R->File->buildId(), /*LowerCase=*/true);
     M.Extents = {{R->Offset, R->End - R->Start}};
     D = Names.describe(M, Pc - R->Start + R->Offset, IsReturn);

@@ -42,6 +42,10 @@ static int run(ArrayRef<const char *> Args) {
     S.Warnings.push_back(Line);
   for (const std::string &Line : S.Warnings)
     report::warn(report::printable(Line));
+  if (Core.empty())
+    Search.OwnPerfMaps = [](uint32_t Pid) {
+      return std::vector{process::ownPerfMap(Pid)};
+    };
   report::Symbolizer Names(Search);
   (AsJson ? stack::printJson : stack::printText)(S, Names, outs());
   return 0;

@@ -74,8 +74,15 @@ static bool consumeHex(StringRef &Line, uint64_t &Value) {
 std::unique_ptr<Symbols> openPerfMap(uint32_t Pid,
                                      const SymbolOptions &Options) {
   std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
-  auto Text = readRegularFile(Options.Sysroot + Path);
-  if (!Pid || (!Text && !(Text = readRegularFile(Path))))
+  std::vector<std::string> Places;
+  if (Options.OwnPerfMaps)
+    Places = Options.OwnPerfMaps(Pid);
+  Places.insert(Places.end(), {Options.Sysroot + Path, Path});
+  std::unique_ptr<MemoryBuffer> Text;
+  for (const std::string &Place : Places)
+    if ((Text = readRegularFile(Place)))
+      break;
+  if (!Pid || !Text)
     return nullptr;
   auto Result = std::make_unique<ListedSymbols>();
   for (StringRef Line : Result->linesOf(std::move(Text)))

@@ -16,6 +16,8 @@ class Binaries;
 
 struct SymbolOptions : DebugSearch {
   std::string Kallsyms;
+  /// For a process id, the places of its perf map that come before /tmp.
+  std::function<std::vector<std::string>(uint32_t Pid)> OwnPerfMaps;
   bool Inlines = true;
   bool Lines = false;
 };

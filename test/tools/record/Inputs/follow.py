@@ -42,7 +42,7 @@ def undumpable():
     """The copies cannot shrink once no new event may be opened."""
     program = start("/usr/bin/python3", "-uc", "import ctypes; print(); input();"
                     "ctypes.CDLL(None).prctl(4, 0)\nwhile True: pass")
-    recorder = attach(program.pid, "-F5000")
+    recorder = attach(program.pid, "--engine=copy", "-F5000")
     print(file=program.stdin, flush=True)
     let_run(program.pid, 0.8)
     recorder.terminate()
@@ -79,8 +79,21 @@ def container():
     expect_names()
 
 
+def container_map():
+    """Generated code is listed in the container's own /tmp, as that of process 1."""
+    script = "exec 3<generated && mount -t tmpfs none /tmp && exec /proc/self/fd/3"
+    outer = start("unshare", "-rmpf", "--mount-proc", "--kill-child", "sh", "-c", script, prefix=[])
+    with open(f"/proc/{outer.pid}/task/{outer.pid}/children") as children:
+        pid = int(children.read())
+    record_running(pid, 0.2, "--engine=copy", prefix=[])
+    assert " made_here " in subprocess.getoutput(f"fpchain stack {pid}")
+    outer.kill()
+    assert count(folded(), "made_here$") > 100
+
+
 def kernel():
-    record("-F2000", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=5000", prefix=[])
+    record("--engine=copy", "-F2000", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=5000",
+           prefix=[])
     stacks = folded()
     assert count(stacks, r"__libc_start_main.*read;.*vfs_read_\[k\]") > 0.5 * sum(stacks.values())
     assert "vfs_read" in subprocess.getoutput("perf script -i out.data -F ip,sym")

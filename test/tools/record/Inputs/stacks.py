@@ -66,4 +66,5 @@ def attached(program, *arguments):
     assert whole_share(log) >= 99.9 and "engine copy;" in log
 
 
-main(globals())
+if __name__ == "__main__":
+    main(globals())

@@ -30,6 +30,11 @@ NOINLINE void *sleeper(void *unused) {
   return unused;
 }
 
+NOINLINE void *spinner(void *unused) {
+  compute(1e6);
+  return unused;
+}
+
 int main(int argc, char **argv) {
   pthread_t thread, asleep;
   sigset_t set;
@@ -45,6 +50,8 @@ int main(int argc, char **argv) {
   sigaddset(&set, SIGRTMIN);
   pthread_sigmask(SIG_BLOCK, &set, NULL);
   pthread_create(&thread, NULL, poller, NULL);
+  for (int i = 0; i < 4 && argc > 1 && !strcmp(argv[1], "handle"); i++)
+    pthread_create(&thread, NULL, spinner, NULL);
   pthread_create(&asleep, NULL, sleeper, NULL);
   pthread_sigmask(SIG_UNBLOCK, &set, NULL);
   /* Each line of input asks for the count, and sends a signal that is ignored. */

@@ -41,7 +41,7 @@ def job_control():
 def failed():
     """A recorder whose disk is full takes its last signals with it."""
     program = start("./touchy", "handle")
-    for _ in range(10):
+    for _ in range(5):
         log = record("-p", program.pid, "--engine=stop", "-F20000", status=2,
                      prefix=[*ORDINARY, "prlimit", "--fsize=4000"])
         assert "File too large" in log

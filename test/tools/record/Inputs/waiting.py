@@ -9,13 +9,17 @@ def measure(*options, prefix=ORDINARY):
     # At this rate a count in folded stacks is a millisecond.
     recorder = attach(program.pid, "--off-cpu", "-F1000", *options, prefix=prefix)
     print(file=program.stdin, flush=True)
-    times = [float(word) for word in program.stdout.readline().split()]
+    printed = program.stdout.readline()
     recorder.send_signal(2)
     assert "s of waiting" in finish(recorder)
     program.stdin.close()
     assert program.wait() == 0
+    return compare(printed)
 
-    stacks = folded()
+
+def compare(printed, *options):
+    times = [float(word) for word in printed.split()]
+    stacks = folded(*options)
     # On a loaded machine the recorder may come too late for a wait.
     missed = count(stacks, r"\[short waits\]")
     for caller, time in zip(["short_nap;nap", "long_nap;nap", "watcher;watch"], times):
@@ -32,7 +36,8 @@ def ordinary(engine):
 
 
 def privileged():
-    assert count(measure(prefix=[]), r"long_nap;.*schedule_\[k\]") > 400
+    assert count(measure("--engine=copy", prefix=[]), r"long_nap;.*schedule_\[k\]") > 400
 
 
-main(globals())
+if __name__ == "__main__":
+    main(globals())
