@@ -42,7 +42,7 @@ land(Header &H, const Frame &Target, const Landing &L) {
 [[gnu::always_inline]] static inline void noteHandler(Header &H,
                                                       const Handler &Found) {
   H.Selector = Found.Selector;
-  H.Action = Found.Action;
+  H.setSalt(Found.Salt);
   H.Lsda = Found.Lsda;
   H.LandingPad = Found.Pad;
   H.Adjusted = Found.Adjusted;

@@ -1,8 +1,8 @@
 // libstdc++'s records of an exception. The Itanium C++ ABI (2.2) gives most of
 // the layout, and libstdc++ has kept its additions since GCC 4.4.
 //
-// Every field holds what libstdc++ and libgcc would have put there, so either
-// side can take over an exception from the other at any frame.
+// Each field that libstdc++ or libgcc reads holds what they would have put
+// there, so either side can take over an exception from the other at any frame.
 #ifndef FPCHAIN_THROW_EXCEPTION_H
 #define FPCHAIN_THROW_EXCEPTION_H
 
@@ -65,6 +65,11 @@ struct Header {
   static Header &of(UnwindHeader *U) {
     return reinterpret_cast<Header *>(U + 1)[-1];
   }
+
+  /// libstdc++ sets Action at each search and never reads it. So it can carry
+  /// our search's IdentityCheck, marked by a bit that no address has.
+  void setSalt(uint32_t Salt) { Action = Word(1) << 63 | Salt; }
+  uint32_t salt() const { return Action >> 63 ? uint32_t(Action) : 0; }
 
   Thrown thrown() {
     void *Object =

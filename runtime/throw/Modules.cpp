@@ -95,12 +95,12 @@ bool findModule(Word Pc, Elf &Image, Identity &Id) {
 }
 
 /// Whatever library is there now, its first page can be read.
-bool IdentityCheck::ask(Word Pc, Identity Id) {
+bool IdentityCheck::holds(Word Pc, Identity Id) {
+  if (knows(Id))
+    return true;
   dl_find_object Found;
   if (!askLoader(Pc, Found) || saltOf(Found, Id.IdOffset) != Id.Salt)
     return false;
-  Begin = addressOf(Found.dlfo_map_start);
-  Size = addressOf(Found.dlfo_map_end) - Begin;
   Salt = Id.Salt;
   return true;
 }

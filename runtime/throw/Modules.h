@@ -36,18 +36,13 @@ bool staysLoaded(Word Address);
 /// Fails if no module holds \p Pc, or one that could be mistaken for another.
 bool findModule(Word Pc, Elf &Image, Identity &Id);
 
-/// Checks identities during one walk. The library that it last confirmed has
-/// code on the stack, so it stays until the walk ends.
-class IdentityCheck {
-public:
-  bool holds(Word Pc, Identity Id) {
-    return !Id.Salt || (Id.Salt == Salt && Pc - Begin < Size) || ask(Pc, Id);
-  }
+/// Checks identities during one throw. The library that it last confirmed was
+/// loaded when the search began, and so was that of each frame which the throw
+/// will meet. If a site has its salt, they are the same.
+struct IdentityCheck {
+  bool knows(Identity Id) const { return !Id.Salt || Id.Salt == Salt; }
+  bool holds(Word Pc, Identity Id);
 
-private:
-  bool ask(Word Pc, Identity Id);
-
-  Word Begin = 0, Size = 0;
   uint32_t Salt = 0;
 };
 

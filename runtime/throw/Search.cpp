@@ -13,7 +13,6 @@ enum class Verdict : uint8_t { Unusual, Pass, Cleanup, Catch };
                                             Thrown Exception, Handler &Found) {
   Verdict Otherwise = Verdict::Pass;
   for (lsda::Actions List(Lsda, First); List.next();) {
-    Word Action = List.next();
     intptr_t Filter = List.take();
     if (!Filter) {
       Otherwise = Verdict::Cleanup;
@@ -26,7 +25,6 @@ enum class Verdict : uint8_t { Unusual, Pass, Cleanup, Catch };
     Found.Adjusted = Exception.Object;
     if (!Type || catches(*Type, Exception, Found.Adjusted)) {
       Found.Selector = static_cast<int>(Filter);
-      Found.Action = Action;
       Found.Lsda = Lsda;
       return Verdict::Catch;
     }
@@ -92,6 +90,7 @@ bool search(Frame &F, Thrown Exception, Landing &First, Handler &Found) {
     }
     if (V == Verdict::Catch) {
       Found.FrameSp = At.Sp;
+      Found.Salt = Check.Salt;
       Found.Pad = S.Pc + S.LandingPad;
       return true;
     }
@@ -100,7 +99,7 @@ bool search(Frame &F, Thrown Exception, Landing &First, Handler &Found) {
 }
 
 bool findNextLanding(Frame &F, Header &Exception, Landing &Next) {
-  IdentityCheck Check;
+  IdentityCheck Check{Exception.salt()};
   for (Position At = F;;) {
     Site S = Sites.find(At.Pc, Check);
     // The handler is not matched again: a cleanup may have destroyed what a

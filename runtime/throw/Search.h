@@ -17,9 +17,10 @@ struct Landing {
 
 /// What the personality routine would leave in the header.
 struct Handler {
-  Word FrameSp, Pad, Action, Lsda;
+  Word FrameSp, Pad, Lsda;
   void *Adjusted;
   int Selector;
+  uint32_t Salt;
 };
 
 /// Finds the handler, and moves \p F to the first frame with a landing pad.

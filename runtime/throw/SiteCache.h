@@ -18,13 +18,14 @@ public:
   [[gnu::always_inline]] Site find(Word Pc, IdentityCheck &Check) {
     Site Found;
     if (__builtin_expect(read(home(Pc), Found) && Found.Pc == Pc &&
-                             Check.holds(Pc - 1, Found.identity()),
+                             Check.knows(Found.identity()),
                          1))
       return Found;
-    // A copy, so that the other can stay in registers.
-    Site Other;
+    // Copied word by word, so that Found can stay in registers.
+    Shared<Site> Other;
     findElsewhere(Pc, Check, Other);
-    return Other;
+    Other.read(Found);
+    return Found;
   }
 
 private:
@@ -39,7 +40,13 @@ private:
   }
 
   [[gnu::noinline]] void findElsewhere(Word Pc, IdentityCheck &Check,
-                                       Site &Found) {
+                                       Shared<Site> &Copy) {
+    Site Found;
+    findOrDescribe(Pc, Check, Found);
+    __builtin_memcpy(static_cast<void *>(&Copy), &Found, sizeof Copy);
+  }
+
+  void findOrDescribe(Word Pc, IdentityCheck &Check, Site &Found) {
     // The place to take is that of a stale site of this pc, or else one that
     // leads to no site of its own.
     unsigned Home = home(Pc), Free = Ways;
