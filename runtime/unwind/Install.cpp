@@ -1,0 +1,81 @@
+#include "unwind/Install.h"
+#include "unwind/Scanner.h"
+
+namespace fpchain::unwind {
+
+// Such a function saves the register in which a landing pad gets the exception,
+// and ends by adding a variable to sp. One call makes the copy, and one more, of
+// a hook for debuggers, follows it.
+[[gnu::noinline]] bool isInstalling(const Machine &M, const Module &Mod, Site S,
+                                    Rule R, FrameRules &Rules) {
+  if (M.HasEhabi || (R.kind() != Rule::FromSp && R.kind() != Rule::FromFp) ||
+      Rules.Columns[M.ResultRegister].How != Location::AtCfaPlus)
+    return false;
+  Scanner Path(M, Mod.readableCode(), Rules);
+  Path.startPath(S.Pc, 0);
+  bool IsBeforeHook = Path.runToCall();
+  // After the hook, the handler's stack is as good as the thrower's.
+  if (IsBeforeHook ? Path.runToCall() : S.Exact)
+    return false;
+  return Path.Frame[M.Sp].How == Location::Undefined;
+}
+
+// The frame holds an _Unwind_Context of its caller: the addresses of the saved
+// registers, then the CFA, then the return address.
+Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
+                          Word ReturnSlot) {
+  constexpr Word MaxFrameBytes = 8192;
+  Word At = Frame.Begin;
+  auto Seek = [&](Word Value) {
+    while (At < Frame.End && Stack.wordAt(At, 0, M.WordBytes) != Value)
+      At += M.WordBytes;
+    return At < Frame.End;
+  };
+  return Frame.size() < MaxFrameBytes && Seek(ReturnSlot) && Seek(Frame.End)
+             ? M.StripSignature(Stack.wordAt(At, 1, M.WordBytes))
+             : 0;
+}
+
+/// From sp up to the frame register at the first call, whose place is \p Call.
+[[gnu::noinline]] static bool measureFrame(const Machine &M, Bytes Code,
+                                           FrameRules &Rules, Word &Distance,
+                                           Site &Call) {
+  constexpr unsigned MaxPaths = 8;
+  Word Entry = Rules.Function.Begin;
+  Scanner Path(M, Code, Rules);
+  for (unsigned I = 0; I < MaxPaths; ++I) {
+    Path.startPath(Entry, I);
+    if (!Path.runToCall())
+      continue;
+    Location Sp = Path.Frame[M.Sp], Fp = Path.Frame[M.Fp];
+    Distance = Fp.Offset - Sp.Offset;
+    Call = {Path.Pc, false};
+    if (Sp.How == Location::RegisterPlus && Fp.How == Sp.How &&
+        Fp.Register == Sp.Register)
+      return true;
+  }
+  return false;
+}
+
+Word findLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
+                Word Sp, Word Later) {
+  Module Mod;
+  FrameRules Rules(M);
+  if (!Space.findModule(S.instruction(M), Mod) ||
+      describe(M, Mod, S, Rules).kind() != Rule::FromFp)
+    return 0;
+  // The two calls may differ in the arguments that they have pushed.
+  Word Base = Sp + Rules.ArgsSize, Distance;
+  Site First;
+  if (!measureFrame(M, Mod.readableCode(), Rules, Distance, First) ||
+      describe(M, Mod, First, Rules).kind() != Rule::FromFp)
+    return 0;
+  Word Fp = Base + Distance - Rules.ArgsSize, Link = Fp;
+  for (Word Last = 0; Link > Last && Link < Later;) {
+    Last = Link;
+    Link = Stack.wordAt(Link + M.PreviousFpOffset, 0, M.WordBytes);
+  }
+  return Link == Later ? Fp : 0;
+}
+
+} // namespace fpchain::unwind
