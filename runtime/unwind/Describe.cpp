@@ -5,6 +5,7 @@
 #include "formats/Ehabi.h"
 #include "unwind/Chain.h"
 #include "unwind/Guess.h"
+#include "unwind/Install.h"
 #include "unwind/Landmark.h"
 #include "unwind/Scanner.h"
 
@@ -24,6 +25,18 @@ void forgetPoppedSlots(const Machine &M, FrameRules &Rules) {
       L = {};
 }
 
+/// The link register is right throughout longjmp: first its caller's address,
+/// then its target's.
+void ignoreJumpBuffer(const Machine &M, FrameRules &Rules) {
+  Location Return = Rules.Columns[M.ReturnColumn];
+  if (M.MangledReturnOffset && Return.How == Location::AtCfaPlus &&
+      Return.Offset == M.MangledReturnOffset &&
+      Rules.Cfa.Register == M.ArgumentRegister) {
+    Rules.reset(Location::Unchanged);
+    Rules.Cfa = {Location::RegisterPlus, M.Sp, 0};
+  }
+}
+
 [[gnu::noinline]] Lookup readEhFrame(const Machine &M, const Module &Mod,
                                      Site S, FrameRules &Rules) {
   EhFrame Table(M, Mod.Image, Mod.EhFrameSection);
@@ -32,8 +45,10 @@ void forgetPoppedSlots(const Machine &M, FrameRules &Rules) {
   Lookup Result = Table.find(S.instruction(M), Entry);
   if (Result == Lookup::Found)
     Result = Table.run(Entry, S.instruction(M), Rules, RowEnd);
-  if (Result == Lookup::Found && S.Exact)
+  if (Result == Lookup::Found && S.Exact) {
     forgetPoppedSlots(M, Rules);
+    ignoreJumpBuffer(M, Rules);
+  }
   return Result;
 }
 
@@ -49,7 +64,7 @@ bool isNearEntry(const Machine &M, const Module &Mod, Site S) {
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules) {
   Bytes Code = Mod.readableCode();
   bool OnChain = !S.Exact && Chain(M, Mod).linksRecordAt(S.instruction(M));
-  if (Rule R = findLandmark(M, Code, S.address(M)); R.kind() != Rule::Missing)
+  if (Rule R = findLandmark(M, Code, S); R.kind() != Rule::Missing)
     return R;
 
   Lookup Result = readEhFrame(M, Mod, S, Rules);
@@ -102,15 +117,17 @@ Rule findRule(const Machine &M, AddressSpace &Space, Site S,
   Module Mod;
   if (!Space.findModule(S.instruction(M), Mod))
     return describeStray(M, Space, S, Rules);
-  if (!Mod.Cacheable)
-    return describe(M, Mod, S, Rules);
-  if (Mod.Salt) {
+  if (Mod.Cacheable && Mod.Salt) {
     Library = {Mod.Code.Begin, Mod.Code.size() + 1, Mod.Salt};
     Rule Cached = Space.Cache.Rules.find(S.Pc, S.Exact, Mod.Salt);
     if (Cached.kind() != Rule::Missing)
       return Cached;
   }
   Rule Found = describe(M, Mod, S, Rules);
+  if (isInstalling(M, Mod, S, Found, Rules))
+    Found = Rule::Installing;
+  if (!Mod.Cacheable)
+    return Found;
   Space.Cache.Rules.insert(S.Pc, S.Exact, Mod.Salt, Found);
   if (!S.Exact && Found.kind() == Rule::FromFp &&
       !Space.Cache.Chain.holds(S.Pc, Mod.Salt)) {

@@ -90,7 +90,7 @@ Rule describeStray(const Machine &M, AddressSpace &Space, Site S,
                    FrameRules &Rules) {
   Bytes Code = codeAround(Space, S.address(M), S.Exact ? ScanBytes : NearBytes);
   // Some kernels and emulators keep the signal trampoline in a page of its own.
-  if (Rule R = findLandmark(M, Code, S.address(M)); R.kind() != Rule::Missing)
+  if (Rule R = findLandmark(M, Code, S); R.kind() != Rule::Missing)
     return R;
   if (!S.Exact && M.FollowsCall(Code, S.Pc))
     return scan(M, Code, S, Rules, nullptr, ForTrampoline) == Scan::Found
@@ -118,7 +118,7 @@ bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc) {
   Bytes Code =
       InModule ? Mod.readableCode() : codeAround(Space, Address, NearBytes);
   return M.FollowsCall(Code, Pc) ||
-         findLandmark(M, Code, Address).kind() != Rule::Missing;
+         findLandmark(M, Code, {Pc, false}).kind() != Rule::Missing;
 }
 
 } // namespace fpchain::unwind

@@ -1,11 +1,12 @@
 #include "unwind/Install.h"
+#include "unwind/Guess.h"
 #include "unwind/Scanner.h"
 
 namespace fpchain::unwind {
 
 // Such a function saves the register in which a landing pad gets the exception,
-// and ends by adding a variable to sp. One call makes the copy, and one more, of
-// a hook for debuggers, follows it.
+// and ends by adding a variable to sp. One call makes the copy, and one more,
+// of a hook for debuggers, follows it.
 [[gnu::noinline]] bool isInstalling(const Machine &M, const Module &Mod, Site S,
                                     Rule R, FrameRules &Rules) {
   if (M.HasEhabi || (R.kind() != Rule::FromSp && R.kind() != Rule::FromFp) ||
@@ -13,27 +14,31 @@ namespace fpchain::unwind {
     return false;
   Scanner Path(M, Mod.readableCode(), Rules);
   Path.startPath(S.Pc, 0);
-  bool IsBeforeHook = Path.runToCall();
-  // After the hook, the handler's stack is as good as the thrower's.
-  if (IsBeforeHook ? Path.runToCall() : S.Exact)
-    return false;
-  return Path.Frame[M.Sp].How == Location::Undefined;
+  bool IsBeforeCopy = Path.runToCall() && Path.runToCall();
+  return !IsBeforeCopy && Path.hasLostSp();
 }
 
 // The frame holds an _Unwind_Context of its caller: the addresses of the saved
-// registers, then the CFA, then the return address.
+// registers, then the CFA, then the return address. An earlier throw may have
+// left another in the frame's padding, so all that are found must agree.
 Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
                           Word ReturnSlot) {
   constexpr Word MaxFrameBytes = 8192;
-  Word At = Frame.Begin;
+  if (Frame.size() > MaxFrameBytes)
+    return 0;
+  Word At = Frame.Begin, Found = 0;
   auto Seek = [&](Word Value) {
     while (At < Frame.End && Stack.wordAt(At, 0, M.WordBytes) != Value)
       At += M.WordBytes;
     return At < Frame.End;
   };
-  return Frame.size() < MaxFrameBytes && Seek(ReturnSlot) && Seek(Frame.End)
-             ? M.StripSignature(Stack.wordAt(At, 1, M.WordBytes))
-             : 0;
+  while (Seek(ReturnSlot) && Seek(Frame.End)) {
+    Word Return = M.StripSignature(Stack.wordAt(At, 1, M.WordBytes));
+    if (Found && Return != Found)
+      return 0;
+    Found = Return;
+  }
+  return Found;
 }
 
 /// From sp up to the frame register at the first call, whose place is \p Call.
@@ -57,11 +62,11 @@ Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
   return false;
 }
 
-Word findLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
-                Word Sp, Word Later) {
+Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
+                 Word Sp) {
   Module Mod;
   FrameRules Rules(M);
-  if (!Space.findModule(S.instruction(M), Mod) ||
+  if (S.Exact || !Space.findModule(S.instruction(M), Mod) ||
       describe(M, Mod, S, Rules).kind() != Rule::FromFp)
     return 0;
   // The two calls may differ in the arguments that they have pushed.
@@ -70,12 +75,19 @@ Word findLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
   if (!measureFrame(M, Mod.readableCode(), Rules, Distance, First) ||
       describe(M, Mod, First, Rules).kind() != Rule::FromFp)
     return 0;
-  Word Fp = Base + Distance - Rules.ArgsSize, Link = Fp;
-  for (Word Last = 0; Link > Last && Link < Later;) {
-    Last = Link;
-    Link = Stack.wordAt(Link + M.PreviousFpOffset, 0, M.WordBytes);
-  }
-  return Link == Later ? Fp : 0;
+  Word Fp = Base + Distance - Rules.ArgsSize;
+  Word Return = Stack.wordAt(Fp + M.ReturnAddressOffset, 0, M.WordBytes);
+  return isReturnAddress(M, Space, M.StripSignature(Return)) ? Fp : 0;
+}
+
+// The pc starts as a copy of the link register. A step may change either of
+// them before it changes sp.
+bool isUntouched(const Machine &M, Memory &Stack, Word Sp) {
+  auto Saved = [&](unsigned Column) {
+    return Stack.wordAt(Sp, 2 + Column, M.WordBytes);
+  };
+  return Saved(M.Sp) == Sp + EhabiEntryFrame.offset() &&
+         Saved(M.ReturnColumn) == Saved(M.Pc);
 }
 
 } // namespace fpchain::unwind

@@ -1,8 +1,11 @@
 // The last steps of libgcc's throw, during which its own tables mislead.
 //
-// To install a handler's registers, _Unwind_RaiseException and its kin copy them
-// over those that they saved on entry, and then return. From that copy on, the
-// slots of the return address and of the frame register are not the caller's.
+// To install a handler's registers, _Unwind_RaiseException and its kin copy
+// them over those that they saved on entry, and then return. From that copy on,
+// the slots of the return address and the frame register are not the caller's.
+//
+// Under EHABI they unwind the saved registers in place, a frame at a time, and
+// keep no copy of the return address.
 #ifndef FPCHAIN_UNWIND_INSTALL_H
 #define FPCHAIN_UNWIND_INSTALL_H
 
@@ -19,10 +22,17 @@ bool isInstalling(const Machine &M, const Module &Mod, Site S, Rule R,
 Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
                           Word ReturnSlot);
 
-/// The frame register of the frame at \p S, whose saved copy has been lost, or
-/// 0. Its chain must lead to \p Later, which took the place of that copy.
-Word findLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
-                Word Sp, Word Later);
+/// Infers the frame register of the frame at \p S, whose saved copy has been
+/// lost, from the size of the frame at the function's first call; or gives 0.
+/// After an alloca, a stale record could pass for the true one.
+Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
+                 Word Sp);
+
+/// The frame of an EHABI entry point: two words, and then r0 to r15.
+constexpr Rule EhabiEntryFrame = {Rule::FromSp, 72, -8};
+
+/// Whether such a frame still has the registers with which it was entered.
+bool isUntouched(const Machine &M, Memory &Stack, Word Sp);
 
 } // namespace fpchain::unwind
 

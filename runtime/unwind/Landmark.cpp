@@ -19,11 +19,13 @@ static bool matches(const char *Pattern, Cursor C) {
   }
 }
 
-Rule findLandmark(const Machine &M, Bytes Code, Word Address) {
-  for (const Landmark *L = M.Landmarks; L->Pattern; ++L)
+Rule findLandmark(const Machine &M, Bytes Code, Site S) {
+  for (const Landmark *L = M.Landmarks; L->Pattern; ++L) {
+    Word Address = L->What == Rule::Trusted ? S.instruction(M) : S.address(M);
     for (Word Into = L->First; Into <= L->Last; ++Into)
       if (matches(L->Pattern, Cursor(Code, Address - Into)))
         return {L->What, L->ContextOffset};
+  }
   return Rule::Missing;
 }
 

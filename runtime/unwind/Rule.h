@@ -16,6 +16,7 @@ public:
     Leaf,         ///< As FromSp, with the return address in the link register.
     Guessed,      ///< As FromSp or Leaf, if it leads to a return address.
     Complex,      ///< Only FrameRules can say it.
+    Installing,   ///< libgcc has overwritten the frame; see Install.h.
     SignalReturn, ///< offset() leads from sp to the ucontext_t.
     FiberStart,
     Outermost,

@@ -22,6 +22,22 @@ void Scanner::startPath(Word Start, unsigned Path) {
   SinceCall = MaxInstructions;
 }
 
+bool Scanner::hasLostSp() {
+  Location Sp = Frame[M.Sp];
+  // A return turns the frame into rules.
+  return State != Returned && (Sp.How != Location::RegisterPlus ||
+                               (Sp.Register != M.Sp && Sp.Register != M.Fp));
+}
+
+bool Scanner::runToCall() {
+  SinceCall = MaxInstructions;
+  for (unsigned I = 0;
+       I < MaxInstructions && State == Running && SinceCall && !hasLostSp();
+       ++I)
+    M.Decode(*this);
+  return !SinceCall;
+}
+
 bool Scanner::runPrologue(Word Entry) {
   constexpr unsigned MaxPaths = 8;
   for (unsigned Path = 0; Path < MaxPaths; ++Path) {

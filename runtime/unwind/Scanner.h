@@ -35,6 +35,13 @@ public:
   /// Finds the frame at \p Start, if the next few instructions link a record.
   bool runToLink(Word Start);
 
+  /// Begins a path. Each number takes the branches in its own way.
+  void startPath(Word Start, unsigned Path);
+  /// Goes on past the path's next call. Fails at its end, or where sp is lost.
+  bool runToCall();
+  /// Whether sp is no longer a known distance from the first sp or fp.
+  bool hasLostSp();
+
   // The rest is for Machine::Decode.
 
   const Machine &M;
@@ -61,7 +68,6 @@ public:
   void abandon() { State = Abandoned; }
 
 private:
-  void startPath(Word Start, unsigned Path);
   void noteCall();
   bool isSavedOnStack(Location Value);
 

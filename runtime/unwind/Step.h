@@ -81,6 +81,8 @@ template <const Machine &M> bool Walker<M>::step(Rule R) {
     return stepSimple(R);
   case Rule::Complex:
     return stepComplex();
+  case Rule::Installing:
+    return stepOverInstaller();
   case Rule::SignalReturn:
     markExact();
     return stepOverSignal(R);
@@ -96,7 +98,7 @@ template <const Machine &M> bool Walker<M>::step(Rule R) {
 
 template <const Machine &M> bool Walker<M>::stepSimple(Rule R) {
   if (R.kind() == Rule::FromFp && Fp == UnknownFp)
-    return end(FPCHAIN_END_UNKNOWN_CODE);
+    return stepWithLostFp(R);
   Word Cfa = (R.kind() == Rule::FromFp ? Fp : Sp) + R.offset();
   Word Return, CallerFp = Fp;
   bool IsGuess = R.kind() == Rule::Guessed;
@@ -177,6 +179,38 @@ template <const Machine &M> [[gnu::noinline]] bool Walker<M>::stepComplex() {
   Word CallerSp = Full.Values[M.Sp];
   return moveTo(FullSite, CallerSp, fullFp(),
                 Here.Exact || Rules.IsSignalFrame || CallerSp == Sp);
+}
+
+template <const Machine &M>
+[[gnu::noinline]] bool Walker<M>::stepOverInstaller() {
+  if constexpr (M.HasEhabi) {
+    if (!isUntouched(M, Stack, Sp))
+      return stepOnTrust(FPCHAIN_END_UNKNOWN_CODE);
+    restartFrom(Here, Sp, Fp);
+    return stepSimple(EhabiEntryFrame);
+  }
+  FrameRules Rules(M);
+  Rule R = findFrameRules(M, Space, Here, Rules);
+  if (R.kind() == Rule::FromFp && Fp == UnknownFp)
+    return end(FPCHAIN_END_UNKNOWN_CODE);
+  Word Cfa = (R.kind() == Rule::FromFp ? Fp : Sp) + R.offset();
+  if (!Stack.cover(Cfa - M.WordBytes, M.WordBytes))
+    return end(FPCHAIN_END_CORRUPT);
+  Site Caller{findInstallersCaller(M, Stack, {Sp, Cfa}, Cfa + R.returnSlot()),
+              false};
+  if (!Caller.Pc)
+    return stepSimple(R) && markTrusted();
+  restartFrom(Caller, Cfa, UnknownFp);
+  return moveTo(Caller, Cfa, UnknownFp, false);
+}
+
+template <const Machine &M>
+[[gnu::noinline]] bool Walker<M>::stepWithLostFp(Rule R) {
+  Fp = inferLostFp(M, Space, Stack, Here, Sp);
+  if (!Fp)
+    return end(FPCHAIN_END_UNKNOWN_CODE);
+  restartFrom(Here, Sp, Fp);
+  return stepSimple(R) && markTrusted();
 }
 
 template <const Machine &M> bool Walker<M>::stepOverSignal(Rule R) {

@@ -8,6 +8,14 @@
 
 namespace fpchain::unwind {
 
+/// Marks the last entry. The walk goes on.
+template <const Machine &M> bool Walker<M>::markTrusted() {
+  if (To.Kinds)
+    To.Kinds[Out - To.Pcs - 1] = FPCHAIN_ENTRY_TRUSTED;
+  AfterTrusted = Out;
+  return true;
+}
+
 /// Steps from a frame whose rule is of a kind after Outermost.
 template <const Machine &M> bool Walker<M>::stepUndescribed(Rule::Kind Kind) {
   // A runtime may put anything at the base of a stack that it has declared.
@@ -76,9 +84,7 @@ template <const Machine &M>
     restartFrom(Caller, CallerSp, CallerFp);
     if (!moveTo(Caller, CallerSp, CallerFp, false))
       return End == FPCHAIN_END_CORRUPT && end(Why);
-    if (To.Kinds)
-      To.Kinds[Out - To.Pcs - 1] = FPCHAIN_ENTRY_TRUSTED;
-    AfterTrusted = Out;
+    markTrusted();
   }
   return true;
 }

@@ -11,6 +11,7 @@
 
 #include "unwind/FastPath.h"
 #include "unwind/Guess.h"
+#include "unwind/Install.h"
 #include "unwind/Published.h"
 #include "unwind/Trace.h"
 
@@ -74,6 +75,8 @@ private:
   bool step(Rule R);
   bool stepSimple(Rule R);
   bool stepComplex();
+  bool stepOverInstaller();
+  bool stepWithLostFp(Rule R);
   bool stepOverSignal(Rule R);
   bool stepToResumer();
   bool stepUndescribed(Rule::Kind Kind);
@@ -91,6 +94,7 @@ private:
   void recover(Registers &Into);
   Rule ruleAt(Site S);
   void markExact();
+  bool markTrusted();
   void enterStack();
   void findNextFrame(Word From);
   Word linked(Word Address, Word Index) {

@@ -1,6 +1,7 @@
 # What the runtime shares with fpchain-unwind (cmake/Unwind.cmake).
 set(FPCHAIN_UNWIND_SOURCES "")
-foreach(name Chain Describe Expression Guess Landmark Registers Rule Scanner)
+foreach(name Chain Describe Expression Guess Install Landmark Registers Rule
+    Scanner)
   list(APPEND FPCHAIN_UNWIND_SOURCES unwind/${name}.cpp)
 endforeach()
 list(APPEND FPCHAIN_RUNTIME_SOURCES ${FPCHAIN_UNWIND_SOURCES})

@@ -44,6 +44,7 @@ constexpr Machine describe() {
 
   M.Layout = FPCHAIN_LAYOUT_AARCH64;
   M.ReturnAddressOffset = 8;
+  M.MangledReturnOffset = 88;
 
   M.Landmarks = Landmarks;
   M.Decode = decode;

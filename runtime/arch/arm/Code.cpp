@@ -20,6 +20,12 @@ const Landmark Landmarks[] = {
     // clone: ldr r0, [sp, #4]; ldr ip, [sp], #8; blx ip
     {"01 98 5d f8 08 cb e0 47", 0, 12, Rule::Outermost},
     {"04 00 9d e5 08 c0 9d e4 3c ff 2f e1", 0, 16, Rule::Outermost},
+    // libgcc's entry points: bl; ldr lr, [sp, #64]; add sp, #72; bx lr
+    {"dd f8 40 e0 12 b0 70 47", 0, 0, Rule::Installing},
+    {"40 e0 9d e5 48 d0 8d e2 1e ff 2f e1", 0, 0, Rule::Installing},
+    // __cxa_end_cleanup does not save lr: push {r1-r4}; bl; pop {r1-r4}; bl
+    {"1e b4 ?? ?? ?? ?? 1e bc", 5, 11, Rule::Trusted},
+    {"1e 00 2d e9 ?? ?? ?? eb 1e 00 bd e8", 7, 15, Rule::Trusted},
     {}};
 
 bool isPadding(Bytes Gap) {
