@@ -27,8 +27,9 @@ fpchain::driver::explainMissingThrowPath(const Target &T,
 
 Arguments fpchain::driver::throwPathArguments(ThrowForm Form, const Target &T,
                                               const std::string &Prefix) {
-  // That one symbol brings in the whole archive.
-  Arguments Args = {"--undefined=__fpchain_throw"};
+  // GCC leaves the index of the unwind tables out of a static link. That one
+  // symbol brings in the whole archive.
+  Arguments Args = {"--eh-frame-hdr", "--undefined=__fpchain_throw"};
   for (const std::string &Name : throwFunctions())
     Args.push_back(
         (Form == ThrowForm::Wrap ? "--wrap=" : "--export-dynamic-symbol=") +

@@ -58,7 +58,8 @@ static std::string findSanitizer(const Arguments &Args) {
 
 /// Tracers of exceptions and other unwinders define the functions, or wrap
 /// them.
-static std::string findReplacement(const Arguments &Args) {
+static std::string findReplacement(const Arguments &Args,
+                                   const std::string &Prefix) {
   Arguments Names = throwFunctions();
   append(Names, {"__cxa_free_exception", "__cxa_init_primary_exception",
                  "__gxx_personality_v0", "_Unwind_RaiseException"});
@@ -84,7 +85,16 @@ static std::string findReplacement(const Arguments &Args) {
                              S.Binding != STB_LOCAL && has(Names, S.Name))
         Found = Path + " defines " + S.Name;
   });
-  return Found;
+  if (!Found.empty() || Scan.Found.Bitcode.empty())
+    return Found;
+
+  // Reading bitcode takes LLVM, so the link check does that.
+  Arguments Query = {Prefix + "/bin/fpchain", "link-check"};
+  for (const std::string &Name : Names)
+    Query.push_back("--find-definition=" + Name);
+  Query.push_back("--");
+  append(Query, Scan.Found.Bitcode);
+  return firstLineOf(Query);
 }
 
 static std::string findObstacle(const Arguments &Args, const Target &T,
@@ -98,7 +108,9 @@ static std::string findObstacle(const Arguments &Args, const Target &T,
   if (!hasLibrary(Args, "c") ||
       !(hasLibrary(Args, "gcc_s") || hasLibrary(Args, "gcc_eh")))
     return "fpchain's needs the C library and libgcc's unwinder";
-  return findReplacement(Args);
+  if (has(Args, "--no-eh-frame-hdr"))
+    return "fpchain's needs the index that --no-eh-frame-hdr leaves out";
+  return findReplacement(Args, Prefix);
 }
 
 void fpchain::driver::addUnwinder(Arguments &Args, const Invocation &I,

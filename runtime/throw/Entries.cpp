@@ -27,7 +27,8 @@ unexpectedHandler() asm("_ZSt14get_unexpectedv");
 
 static Blocks Spares;
 
-[[gnu::destructor]] static void freeSpares() { Spares.freeAll(); }
+/// After the static destructors of a library, which may throw.
+[[gnu::destructor(101)]] static void freeSpares() { Spares.freeAll(); }
 
 static bool mayUnwind() {
   return System.IsUsable && !hasHiddenState(System.Capabilities);

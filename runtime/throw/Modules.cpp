@@ -61,7 +61,21 @@ Word moduleStart(Word Address) {
   if (isOwn(Address))
     return addressOf(__ehdr_start);
   dl_find_object Found;
-  return askLoader(Address, Found) ? addressOf(Found.dlfo_map_start) : 0;
+  if (askLoader(Address, Found))
+    return addressOf(Found.dlfo_map_start);
+  // Before glibc 2.35 there is only the list, and its lock.
+  auto ToStart = [](dl_phdr_info *Info, size_t, void *InOut) {
+    Word &Address = *static_cast<Word *>(InOut);
+    for (unsigned I = 0; I < Info->dlpi_phnum; ++I)
+      if (const auto &Segment = Info->dlpi_phdr[I];
+          Segment.p_type == PT_LOAD &&
+          Address - Info->dlpi_addr - Segment.p_vaddr < Segment.p_memsz) {
+        Address = pageOf(addressOf(Info->dlpi_phdr));
+        return 1;
+      }
+    return 0;
+  };
+  return dl_iterate_phdr(ToStart, &Address) ? Address : 0;
 }
 
 bool staysLoaded(Word Address) {

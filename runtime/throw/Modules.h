@@ -28,7 +28,8 @@ bool openOwnModule();
 bool isOwn(Word Address);
 /// Whether that module has PT_INTERP, as a dynamic program does.
 bool namesLoader();
-/// The lowest address of the module that holds an address, or 0.
+/// The lowest address of the module that holds an address, or 0. It is for
+/// start-up, as it may take a lock.
 Word moduleStart(Word Address);
 /// Whether an address is in a module that is loaded for as long as this code.
 bool staysLoaded(Word Address);

@@ -49,11 +49,23 @@ void *systemFunction(Function F) {
 }
 #endif
 
+/// In a program that is not position-independent, its address is a stub's.
+static bool hasPersonalityOf(Word Cxx) {
+  Word Address = addressOf(personality);
+  if (moduleStart(Address) == Cxx)
+    return true;
+  if (isOwn(Address))
+    return moduleStart(addressOf(dlsym(RTLD_NEXT, "__gxx_personality_v0"))) ==
+           Cxx;
+  return moduleStart(Address) == moduleStart(getauxval(AT_ENTRY));
+}
+
 /// False if a tracer, another C++ library or another unwinder comes first.
 static bool comeFromTheirLibraries() {
   Word Cxx = moduleStart(addressOf(__cxa_init_primary_exception));
   Word Gcc = moduleStart(addressOf(__register_frame_table));
-  bool All = Cxx && Gcc && moduleStart(addressOf(askThreadState)) == Cxx &&
+  bool All = Cxx && Gcc && hasPersonalityOf(Cxx) &&
+             moduleStart(addressOf(askThreadState)) == Cxx &&
              moduleStart(addressOf(freeException)) == Cxx &&
              moduleStart(addressOf(_Unwind_RaiseException)) == Gcc;
 #define FPCHAIN_THROW_FUNCTION(NAME, SYMBOL)                                   \

@@ -23,8 +23,10 @@ using namespace fpchain::linkcheck;
 static constexpr StringLiteral Usage =
     "usage: fpchain link-check [--fatal-warnings] [--lto-off] OUTPUT INPUT...\n"
     "       fpchain link-check --layouts FILE...\n"
+    "       fpchain link-check --find-definition=SYMBOL... FILE...\n"
     "The drivers run this. The inputs are the lines of the linker's --trace.\n"
-    "--layouts prints the layouts of the code in objects and archives.\n";
+    "--layouts prints the layouts of the code in objects and archives.\n"
+    "--find-definition names the first of them that defines a symbol.\n";
 
 namespace {
 struct Party {
@@ -156,17 +158,42 @@ static int printLayouts(ArrayRef<std::string> Files) {
   return 0;
 }
 
+static int printDefinition(ArrayRef<std::string> Symbols,
+                           ArrayRef<std::string> Files) {
+  Inputs In;
+  for (StringRef Path : Files)
+    if (Error E = In.addWhole(Path))
+      return fail(Path + ": " + toString(std::move(E)));
+  // A unit's mentions are those of the symbols that it is told have changed.
+  ChangedSymbols Wanted;
+  for (StringRef Symbol : Symbols)
+    Wanted[Symbol] = CallingConv::C;
+  for (Unit &U : In.Units) {
+    if (Error E = readUnit(U, Wanted, /*LTOIsOff=*/false))
+      return fail(U.Name + ": " + toString(std::move(E)));
+    for (const Mention &M : U.Mentions)
+      if (M.Defines != Definition::None) {
+        outs() << U.Name << " defines " << M.Symbol << '\n';
+        return 0;
+      }
+  }
+  return 0;
+}
+
 static int runLinkCheck(ArrayRef<const char *> Given) {
   bool IsFatal = false, LTOIsOff = false, WantsLayouts = false;
+  std::vector<std::string> Sought;
   Options O("link-check", Usage);
   O.flag("--fatal-warnings", IsFatal).flag("--lto-off", LTOIsOff);
-  O.flag("--layouts", WantsLayouts);
+  O.flag("--layouts", WantsLayouts).list("--find-definition", Sought);
   if (std::optional<int> Status =
           O.parse(driver::expandResponseFiles({Given.begin(), Given.end()})))
     return *Status;
   ArrayRef<std::string> Args = O.operands();
   if (WantsLayouts)
     return printLayouts(Args);
+  if (!Sought.empty())
+    return printDefinition(Sought, Args);
   if (Args.size() < 2)
     return fail("link-check needs an output and the inputs of its link");
 
