@@ -32,8 +32,8 @@ extern "C" char FirstSite[];
 
 static void throwThrough(unsigned Site) {
   try {
-    reinterpret_cast<void (*)(void (*)())>(FirstSite + Site % Sites * 16)(
-        [] { throw 7; });
+    reinterpret_cast<void (*)(void (*)())>(FirstSite +
+                                           Site % Sites * 16)([] { throw 7; });
   } catch (int Value) {
     if (Value == 7)
       return;

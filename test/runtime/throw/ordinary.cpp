@@ -186,8 +186,8 @@ NOINLINE static long crowded(int Depth, long A, double X) {
     try {
       Inner = crowded(Depth - 1, J, W);
     } catch (int) {
-      printf("%ld %ld %ld %ld %ld %ld %ld %ld %ld %ld %g %g %g %g\n", A, B, C, D,
-             E, F, G, H, I, J, X, Y, Z, W);
+      printf("%ld %ld %ld %ld %ld %ld %ld %ld %ld %ld %g %g %g %g\n", A, B, C,
+             D, E, F, G, H, I, J, X, Y, Z, W);
       if (Depth < 9)
         throw;
     }

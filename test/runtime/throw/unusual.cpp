@@ -100,9 +100,9 @@ static void throughGeneratedCode() {
   static const unsigned Code[] = {0xa9bf7bfd, 0xd63f0000};
   const unsigned char Return = 30, Sp = 31;
 #endif
-  auto *Page = static_cast<char *>(
-      mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto *Page = static_cast<char *>(mmap(nullptr, 4096,
+                                        PROT_READ | PROT_WRITE | PROT_EXEC,
+                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   memcpy(Page, Code, sizeof Code);
   __builtin___clear_cache(Page, Page + sizeof Code);
   struct Table {
