@@ -121,16 +121,32 @@ const Region &AddressSpace::map(const Mapping &M, ObjectFile::Pointer File) {
   return Regions[M.Start] = {M, std::move(File)};
 }
 
-void AddressSpace::mapAll(pid_t Tid, ObjectFinder &Files) {
+std::vector<uint64_t> AddressSpace::mapAll(pid_t Tid, ObjectFinder &Files) {
   std::error_code Ignored;
   std::string Name =
       std::filesystem::read_symlink(procPath(Tid, "exe"), Ignored);
   std::vector<Mapping> Mappings = readMappings(Tid);
   std::stable_partition(Mappings.begin(), Mappings.end(),
                         [&](const Mapping &M) { return M.Path == Name; });
+  auto Identity = [](const Mapping &M) {
+    return std::tuple(M.Start, M.End, M.Offset, M.Device, M.Inode);
+  };
+  std::map<uint64_t, const Mapping *> Present;
   for (const Mapping &M : Mappings)
     if (M.IsCode)
-      map(M, Files.find(Tid, M));
+      Present[M.Start] = &M;
+  for (auto Next = Regions.begin();
+       Next != Regions.end() && !Present.empty();) {
+    const Region &R = Next++->second;
+    if (auto Now = Present.find(R.Start);
+        Now == Present.end() || Identity(*Now->second) != Identity(R))
+      unmap(R.Start, R.End);
+  }
+  std::vector<uint64_t> New;
+  for (const Mapping &M : Mappings)
+    if (M.IsCode && !Regions.count(M.Start))
+      New.push_back(map(M, Files.find(Tid, M)).Start);
+  return New;
 }
 
 const Region *AddressSpace::find(Word Address) const {

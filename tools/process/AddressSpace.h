@@ -39,8 +39,10 @@ public:
 
   /// Replaces whatever M overlaps. The first file is taken to be the program.
   const Region &map(const Mapping &M, ObjectFile::Pointer File);
-  /// Maps all the code that a live process has now.
-  void mapAll(pid_t Tid, ObjectFinder &Files);
+  void unmap(uint64_t Start, uint64_t End);
+  /// Makes it hold the code that a live process has now, if that can be read.
+  /// Returns the starts of the regions that are new.
+  std::vector<uint64_t> mapAll(pid_t Tid, ObjectFinder &Files);
 
   const Region *find(Word Address) const;
   /// By their starts.
@@ -100,7 +102,6 @@ public:
 private:
   class Modules;
   Modules &modules(unwind::Reader *Memory);
-  void unmap(uint64_t Start, uint64_t End);
   Stack run(unwind::Memory Memory, const unwind::Registers &From,
             unwind::ThreadLinks Links);
 

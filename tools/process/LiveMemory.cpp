@@ -15,6 +15,11 @@ std::string readMemory(pid_t Tid, Word Address, size_t Size) {
   return {Buffer.get(), readMemory(Tid, Address, Buffer.get(), Size)};
 }
 
+bool writeMemory(pid_t Tid, Word Address, void *From, size_t Size) {
+  iovec Here = {From, Size}, There = {reinterpret_cast<void *>(Address), Size};
+  return process_vm_writev(Tid, &Here, 1, &There, 1, 0) == ssize_t(Size);
+}
+
 bool LiveMemory::view(formats::Span Wanted, formats::Bytes &Window) {
   constexpr size_t Page = 4096, MaxPiece = 64 << 10, MaxTotal = 128 << 20;
   Word Begin = Wanted.Begin / Page * Page;

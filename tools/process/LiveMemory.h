@@ -11,6 +11,8 @@ namespace fpchain::process {
 /// Returns how many bytes there were before the first unreadable page.
 size_t readMemory(pid_t Tid, Word Address, void *To, size_t Size);
 std::string readMemory(pid_t Tid, Word Address, size_t Size);
+/// It fails where the process itself could not write.
+bool writeMemory(pid_t Tid, Word Address, void *From, size_t Size);
 
 /// It keeps what it has read, so each walk needs a new one.
 class LiveMemory final : public unwind::Reader {

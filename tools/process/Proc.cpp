@@ -95,6 +95,7 @@ ThreadStatus readStatus(pid_t Tid) {
   if (size_t At = Text.find(State); At != std::string::npos)
     S.State = Text[At + State.size()];
   S.Pid = Field("Tgid", 10);
+  S.Parent = Field("PPid", 10);
   S.InnerPid = Field("NStgid", 10);
   S.Tracer = Field("TracerPid", 10);
   S.Pending = Field("SigPnd", 16);

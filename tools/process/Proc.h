@@ -28,7 +28,7 @@ std::string threadName(pid_t Tid);
 
 struct ThreadStatus {
   char State = 0; ///< As ps shows it; 0 if there is no such thread.
-  pid_t Pid = 0, Tracer = 0;
+  pid_t Pid = 0, Parent = 0, Tracer = 0;
   pid_t InnerPid = 0; ///< Pid as the process itself knows it.
   /// Signal N is bit N - 1.
   uint64_t Pending = 0, Blocked = 0, Ignored = 0, Caught = 0;

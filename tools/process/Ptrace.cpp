@@ -9,7 +9,7 @@
 
 namespace fpchain::process {
 
-static std::string readNote(pid_t Tid, unsigned Type) {
+std::string readNote(pid_t Tid, unsigned Type) {
   // A whole number of every kind's entries, and more than any has.
   char Buffer[512];
   iovec Filled = {Buffer, sizeof Buffer};

@@ -4,9 +4,16 @@
 
 #include "process/Abi.h"
 
+#include <csignal>
 #include <functional>
 
 namespace fpchain::process {
+
+/// The signal of a stop at a system call, with PTRACE_O_TRACESYSGOOD.
+constexpr int SystemCallStop = SIGTRAP | 0x80;
+
+/// One set of a stopped thread's registers. Empty if it has no such set.
+std::string readNote(pid_t Tid, unsigned Type);
 
 /// Nothing unless the calling thread traces Tid, and that is stopped.
 std::optional<StoppedThread> readStoppedThread(pid_t Tid);

@@ -5,8 +5,25 @@
 
 namespace fpchain::process {
 
-static void resume(pid_t Tid, int Signal = 0) {
-  ptrace(PTRACE_CONT, Tid, nullptr, uintptr_t(Signal));
+void Tracer::resume(pid_t Tid, int Signal) {
+  if (Excused.erase(Tid))
+    ptrace(PTRACE_INTERRUPT, Tid, nullptr, nullptr);
+  ptrace(User.wantsCalls(Tid) ? PTRACE_SYSCALL : PTRACE_CONT, Tid, nullptr,
+         uintptr_t(Signal));
+}
+
+static siginfo_t causeOfStop(pid_t Tid) {
+  siginfo_t Info = {};
+  ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
+  return Info;
+}
+
+bool Tracer::isInterrupted(pid_t Tid) {
+  return causeOfStop(Tid).si_code >> 8 == PTRACE_EVENT_STOP;
+}
+
+bool Tracer::isSuspended(pid_t Tid) {
+  return isInterrupted(Tid) && causeOfStop(Tid).si_signo != SIGTRAP;
 }
 
 static pid_t eventMessage(pid_t Tid) {
@@ -17,7 +34,8 @@ static pid_t eventMessage(pid_t Tid) {
 
 void Tracer::attach(pid_t Pid) {
   constexpr uintptr_t Options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-                                PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+                                PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
+                                PTRACE_O_TRACESYSGOOD;
   // A thread that was not yet attached may have made another.
   for (bool Found = true; std::exchange(Found, false);)
     for (pid_t Tid : listThreads(Pid)) {
@@ -48,17 +66,52 @@ bool Tracer::passOn(pid_t Tid, siginfo_t &Info) {
   if ((IsIgnoredByDefault ? ~Status.Caught : Status.Ignored) &
       ThreadStatus::bitOf(Signal))
     restartCall(Tid);
-  resume(Tid, Signal);
+  resume(Tid, User.signalled(Tid, Info));
   return true;
+}
+
+void Tracer::resumeOrSuspend(pid_t Tid, int Status) {
+  if (WSTOPSIG(Status) == SIGTRAP)
+    return resume(Tid);
+  // Job control has stopped it, and it stays so until SIGCONT. By then there
+  // may be nobody to claim a trap that it has met.
+  ThreadStatus Now = readStatus(Tid);
+  if (Now.Pending & ~Now.Blocked & ThreadStatus::bitOf(SIGTRAP)) {
+    Excused.erase(Tid);
+    resume(Tid);
+    Excused.insert(Tid);
+  } else {
+    ptrace(PTRACE_LISTEN, Tid, nullptr, nullptr);
+  }
+}
+
+void Tracer::start(pid_t Tid, int Status) {
+  Threads.insert(Tid);
+  User.started(Tid);
+  resumeOrSuspend(Tid, Status);
 }
 
 void Tracer::handle(pid_t Tid, int Status, const siginfo_t &Info) {
   if (!WIFSTOPPED(Status)) {
     Threads.erase(Tid);
+    Announced.erase(Tid);
+    Unannounced.erase(Tid);
+    Excused.erase(Tid);
+    // A parent that is killed tells of no child.
+    for (auto [Child, Stop] : std::map(Unannounced))
+      if (ThreadStatus Its = readStatus(Child);
+          Its.Pid == Child && !Threads.count(Its.Parent)) {
+        Unannounced.erase(Child);
+        start(Child, Stop);
+      }
     return User.exited(Tid, Status);
   }
   switch (int Event = Status >> 16) {
   case 0:
+    if (WSTOPSIG(Status) == SystemCallStop) {
+      User.inCall(Tid);
+      break;
+    }
     if (!Info.si_signo)
       return resume(Tid, WSTOPSIG(Status));
     restartCall(Tid);
@@ -72,18 +125,24 @@ void Tracer::handle(pid_t Tid, int Status, const siginfo_t &Info) {
     break;
   }
   case PTRACE_EVENT_STOP:
-    if (Threads.insert(Tid).second)
-      User.started(Tid);
-    else
+    if (Threads.count(Tid)) {
       restartCall(Tid);
-    // Job control has stopped it, and it stays so until SIGCONT.
-    if (WSTOPSIG(Status) != SIGTRAP) {
-      ptrace(PTRACE_LISTEN, Tid, nullptr, nullptr);
-      return;
+      resumeOrSuspend(Tid, Status);
+    } else if (Announced.erase(Tid)) {
+      start(Tid, Status);
+    } else {
+      Unannounced[Tid] = Status;
     }
-    break;
+    return;
   default:
-    User.spawned(Tid, eventMessage(Tid), Event);
+    pid_t Child = eventMessage(Tid);
+    if (!readStatus(Child).lives())
+      break;
+    User.spawned(Tid, Child, Event);
+    if (auto Stop = Unannounced.extract(Child))
+      start(Child, Stop.mapped());
+    else
+      Announced.insert(Child);
   }
   resume(Tid);
 }
@@ -105,7 +164,7 @@ bool Tracer::serve() {
     if (waitid(P_ALL, 0, &Next, Flags | WEXITED | WNOWAIT) || !Next.si_pid)
       break;
     Stop S = {Next.si_pid, 0, {}};
-    if (Next.si_code == CLD_TRAPPED && Next.si_status >> 8 == 0 &&
+    if (Next.si_code == CLD_TRAPPED && Next.si_status < SystemCallStop &&
         passOn(S.Tid, S.Info))
       ++PassedOn;
     else if (waitpid(S.Tid, &S.Status, Flags) == S.Tid)

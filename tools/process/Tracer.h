@@ -11,6 +11,7 @@
 #include "process/Ptrace.h"
 
 #include <csignal>
+#include <map>
 #include <set>
 
 namespace fpchain::process {
@@ -20,9 +21,10 @@ public:
   /// In all but `exited`, the thread is stopped, and goes on after the call.
   struct Client {
     virtual ~Client() = default;
-    /// A new thread or process, before its first instruction.
+    /// A new thread or process, before its first instruction. It follows
+    /// `spawned`, unless the parent was killed.
     virtual void started(pid_t /*Tid*/) {}
-    /// Event is PTRACE_EVENT_CLONE, _FORK or _VFORK. Child may have started.
+    /// Event is PTRACE_EVENT_CLONE, _FORK or _VFORK.
     virtual void spawned(pid_t /*Tid*/, pid_t /*Child*/, int /*Event*/) {}
     /// Any thread that execs takes the id of its process.
     virtual void execed(pid_t /*Pid*/, pid_t /*FormerTid*/) {}
@@ -32,6 +34,13 @@ public:
     virtual bool claims(pid_t Tid, const siginfo_t &Info) = 0;
     /// Acts on a signal that it has claimed.
     virtual void trapped(pid_t Tid, const siginfo_t &Info) = 0;
+    /// The program is about to get a signal. Returns the one to deliver, or 0.
+    virtual int signalled(pid_t /*Tid*/, siginfo_t &Info) {
+      return Info.si_signo;
+    }
+    /// While it is true, `inCall` runs as each system call begins and ends.
+    virtual bool wantsCalls(pid_t /*Tid*/) { return false; }
+    virtual void inCall(pid_t /*Tid*/) {}
   };
 
   explicit Tracer(Client &User) : User(User) {}
@@ -44,12 +53,26 @@ public:
   /// none is starved. Call it after each SIGCHLD. Returns whether it found any.
   bool serve();
 
+  /// Whether a stopped thread is between two instructions with no signal or
+  /// event to report, and whether job control has put it there.
+  static bool isInterrupted(pid_t Tid);
+  static bool isSuspended(pid_t Tid);
+
 private:
+  void resume(pid_t Tid, int Signal = 0);
+  void start(pid_t Tid, int Status);
+  void resumeOrSuspend(pid_t Tid, int Status);
   bool passOn(pid_t Tid, siginfo_t &Info);
   void handle(pid_t Tid, int Status, const siginfo_t &Info);
 
   Client &User;
   std::set<pid_t> Threads;
+  /// New threads of which only the parent has told, and those that have only
+  /// stopped themselves, with the status.
+  std::set<pid_t> Announced;
+  std::map<pid_t, int> Unannounced;
+  /// Job control has stopped them, and they run only to take a SIGTRAP.
+  std::set<pid_t> Excused;
 };
 
 } // namespace fpchain::process

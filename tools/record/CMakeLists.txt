@@ -1,5 +1,6 @@
 include(Recorder.cmake)
-target_sources(fpchain PRIVATE Command.cpp)
+target_sources(fpchain PRIVATE Command.cpp probe/llvm/DebugReader.cpp)
+target_include_directories(fpchain PRIVATE ../report)
 target_link_libraries(fpchain PRIVATE fpchain-recorder)
 fpchain_link_bpf(fpchain ${FPCHAIN_LIBBPF})
 add_subdirectory(signal)

@@ -69,6 +69,12 @@ Child::Child(const std::string &Program,
   _exit(ExitCannotRun);
 }
 
+Child::Child(Signals &Incoming, bool SharesTerminal)
+    : Incoming(Incoming), Pid(fork()), SharesTerminal(SharesTerminal) {
+  if (Pid < 0)
+    throw Failure("cannot fork: " + errorText());
+}
+
 void Child::release() {
   // It fails only if the child has been killed.
   std::ignore = write(*Gate, "", 1);
@@ -76,7 +82,8 @@ void Child::release() {
 }
 
 void Child::forward(const signalfd_siginfo &Signal) const {
-  if (!Status && Signal.ssi_signo != SIGCHLD && Signal.ssi_code != SI_KERNEL &&
+  if (!Status && Signal.ssi_signo != SIGCHLD &&
+      (Signal.ssi_code != SI_KERNEL || !SharesTerminal) &&
       pid_t(Signal.ssi_pid) != Pid)
     kill(Pid, Signal.ssi_signo);
 }

@@ -34,6 +34,8 @@ public:
   /// Forks, and holds the child just before its exec. Throws a Failure.
   Child(const std::string &Program, const std::vector<std::string> &Command,
         Signals &Incoming);
+  /// Forks, and returns in the child too, where pid() is 0.
+  Child(Signals &Incoming, bool SharesTerminal);
   pid_t pid() const { return Pid; }
 
   void release();
@@ -54,6 +56,7 @@ public:
 private:
   Signals &Incoming;
   pid_t Pid;
+  bool SharesTerminal = true;
   process::Descriptor Gate;
   std::optional<int> Status;
 };

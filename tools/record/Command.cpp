@@ -2,6 +2,7 @@
 #include "Command.h"
 
 #include "record/Settings.h"
+#include "record/probe/llvm/DebugReader.h"
 #include "support/KeptFiles.h"
 
 using namespace fpchain;
@@ -12,6 +13,7 @@ static int run(llvm::ArrayRef<const char *> Args) {
     if (std::optional<ElfFile> File = ElfFile::open(Path))
       keepFile(*File);
   };
+  Asked.Debug = &record::LlvmDebugReader;
   return record::runRecord(Args, Asked);
 }
 

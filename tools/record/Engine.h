@@ -14,6 +14,8 @@ class Engine : public Observer {
 public:
   /// For the user. Empty for one that only serves beside another.
   virtual std::string name() const { return {}; }
+  /// Runs once the profile is open, and before a command is released.
+  virtual void begin() {}
   /// The longest that the session may sleep.
   virtual Nanoseconds interval() const { return Second; }
   /// Runs each time the session wakes, once the rings are drained. SIGCHLD

@@ -4,6 +4,7 @@
 #include "record/bpf/Bpf.h"
 #include "record/copy/Copy.h"
 #include "record/offcpu/OffCpu.h"
+#include "record/probe/Probe.h"
 #include "record/stop/Stop.h"
 
 namespace fpchain::record {
@@ -89,6 +90,10 @@ static void startClock(Session &S, int &SwitchProgram) {
 }
 
 void startEngines(Session &S) {
+  if (!S.Asked.At.empty()) {
+    S.add(makeProbeEngine(S));
+    return;
+  }
   int SwitchProgram = -1;
   startClock(S, SwitchProgram);
   if (S.Asked.OffCpu)

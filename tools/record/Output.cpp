@@ -25,6 +25,18 @@ Series &Output::addSeries(uint64_t Config, uint64_t Period, std::string Name) {
   return AllSeries.back();
 }
 
+Series Output::total() const {
+  Series Sum = AllSeries.front();
+  for (const Series &S : AllSeries)
+    if (S.Id != Sum.Id && S.Attr.type == PERF_TYPE_BREAKPOINT) {
+      Sum.Samples += S.Samples;
+      Sum.Whole += S.Whole;
+      Sum.Cut += S.Cut;
+      Sum.Lost += S.Lost;
+    }
+  return Sum;
+}
+
 template <class T> static void append(std::string &To, const T &Value) {
   To.append(reinterpret_cast<const char *>(&Value), sizeof Value);
 }

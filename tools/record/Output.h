@@ -35,7 +35,8 @@ public:
   /// Throws a Failure, as does flush.
   void open(const std::string &Path, bool HasKernelFrames);
   const std::string &path() const { return Path; }
-  const Series &first() const { return AllSeries.front(); }
+  /// The counts of the first series, or of all probes.
+  Series total() const;
 
   /// Times must not go back; one that does is moved forward.
   void sample(Series &To, const Process &P, pid_t Tid, Nanoseconds Time,

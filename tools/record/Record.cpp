@@ -3,6 +3,7 @@
 #include "record/Console.h"
 #include "record/Session.h"
 #include "record/events/EventSet.h"
+#include "record/probe/Keeper.h"
 #include "record/signal/Launch.h"
 #include "support/Options.h"
 
@@ -25,6 +26,10 @@ it exits or you press Ctrl-C.
   -F HZ               samples for each second of CPU time ($FPCHAIN_HZ, or 997)
   --duration SECONDS  end the recording then; a command runs on
   --off-cpu           record the time that threads wait, too
+  --at FUNCTION       record a stack at each call of it, in place of time. It is
+                      NAME or LIBRARY:NAME, mangled or not, and may be repeated.
+  --probe KIND        uprobe, breakpoint, ptrace, or auto for the first of them
+                      that is permitted (default)
   --stats             with --engine=bpf, print what its walker and tables cost
   --engine ENGINE     copy    perf events copy the top of the stack
                       stop    stops the thread, so any depth is whole
@@ -91,6 +96,9 @@ static int recordFromOutside(Settings Asked) {
   Asked.Hz = Asked.Hz ? Asked.Hz : rateFromEnvironment();
   Signals Incoming;
   std::optional<Child> Command;
+  if (!Asked.At.empty())
+    if (std::optional<int> Status = forkKeeper(Incoming, !Asked.Pid))
+      return *Status;
   if (Asked.Pid) {
     // Were we suspended, a traced thread would wait for us at its next sample.
     for (int Signal : {SIGTSTP, SIGTTOU})
@@ -98,6 +106,8 @@ static int recordFromOutside(Settings Asked) {
   } else {
     Command.emplace(Asked.Program, Asked.Command, Incoming);
   }
+  if (!Asked.At.empty())
+    shelterKeeper();
   raiseFileLimit();
   int Status = 0;
   try {
@@ -149,8 +159,8 @@ static int record(const Settings &Asked) {
                            Unserved + "; use --engine=auto")
                     : recordWithSampler(Asked);
 
-  std::string NoEvents = whyNoEvents();
-  if (!Asked.Pid && Asked.Engine == EngineKind::Auto) {
+  std::string NoEvents = Asked.At.empty() ? whyNoEvents() : "";
+  if (!Asked.Pid && Asked.Engine == EngineKind::Auto && Asked.At.empty()) {
     std::string NoSampler = whyNoSampler(Asked.Program);
     bool IsPlain = !Unserved && !Asked.Hz;
     if (NoSampler.empty() && IsPlain)
@@ -186,6 +196,12 @@ int runRecord(const std::vector<const char *> &Args, Settings Asked) {
       .text("-p --pid", Pid)
       .number("-F", Asked.Hz, 1, MaxHz)
       .flag("--off-cpu", Asked.OffCpu)
+      .list("--at", Asked.At)
+      .choice<ProbeKind>("--probe", "probe", Asked.Probe,
+                         {{"auto", ProbeKind::Auto},
+                          {"uprobe", ProbeKind::Uprobe},
+                          {"breakpoint", ProbeKind::Breakpoint},
+                          {"ptrace", ProbeKind::Ptrace}})
       .flag("--stats", Asked.Statistics)
       .value("--duration",
              [&](const std::string &Text) {
@@ -201,6 +217,12 @@ int runRecord(const std::vector<const char *> &Args, Settings Asked) {
     return *Status;
   if (Asked.Statistics && Asked.Engine != EngineKind::Bpf)
     return fail("--stats needs --engine=bpf");
+  if (Asked.At.empty() && Asked.Probe != ProbeKind::Auto)
+    return fail("--probe needs --at FUNCTION");
+  if (!Asked.At.empty() &&
+      (Asked.Hz || Asked.OffCpu || Asked.Engine != EngineKind::Auto))
+    return fail("--at records calls and not time, so it takes no -F, --off-cpu "
+                "or --engine");
   if (Asked.Output == "--")
     return fail("-o needs a file name");
   Asked.Command = O.operands();

@@ -2,7 +2,8 @@
 # program. Nothing here may use LLVM. static/CMakeLists.txt includes this too.
 set(here "${CMAKE_CURRENT_LIST_DIR}")
 file(GLOB sources CONFIGURE_DEPENDS "${here}/*.cpp" "${here}/events/*.cpp"
-  "${here}/copy/*.cpp" "${here}/stop/*.cpp" "${here}/offcpu/*.cpp")
+  "${here}/copy/*.cpp" "${here}/stop/*.cpp" "${here}/offcpu/*.cpp"
+  "${here}/probe/*.cpp" "${here}/probe/arch/*.cpp")
 list(REMOVE_ITEM sources "${here}/Command.cpp")
 add_library(fpchain-recorder STATIC ${sources})
 target_link_libraries(fpchain-recorder PUBLIC fpchain-process fpchain-options)

@@ -93,22 +93,30 @@ static std::string describeStacks(const Series &S) {
   return S.Cut ? Text + ", " + std::to_string(S.Cut) + " cut" : Text;
 }
 
+std::string Session::counted(uint64_t Samples) const {
+  return std::to_string(Samples) + (Asked.At.empty() ? " samples" : " hits");
+}
+
 std::string Session::summary() const {
-  const Series &First = Profile.first();
-  std::string Line = "wrote " + std::to_string(First.Samples) + " samples to " +
-                     Profile.path() + "; engine " + EngineNames;
+  Series First = Profile.total();
+  std::string Line =
+      "wrote " + counted(First.Samples) + " to " + Profile.path() +
+      (Asked.At.empty() ? "; engine " : "; probe ") + EngineNames;
   if (First.Samples)
     Line += "; " + describeStacks(First);
   for (const std::string &Text : Remarks)
     Line += "; " + Text;
   if (Targets.missedNews())
     Line += "; some mappings or forks came too fast to follow";
-  return Line + "; " + std::to_string(First.Lost) + " lost";
+  return Line + "; " +
+         (Asked.At.empty() ? std::to_string(First.Lost) : counted(First.Lost)) +
+         " lost";
 }
 
 void Session::begin() {
   // Only what cannot fail for want of permission may replace an older file.
-  Targets.follow(Pid);
+  if (Asked.At.empty())
+    Targets.follow(Pid);
   startEngines(*this);
   std::ostringstream Name;
   base::expandFileName(Name, Asked.Output.c_str(), Pid);
@@ -116,12 +124,14 @@ void Session::begin() {
   Targets.observeLast(Profile);
   Tasks::describe(*Targets.find(Pid), Profile);
   Profile.flush();
+  for (const auto &E : Engines)
+    E->begin();
   if (Command) {
     Targets.AwaitsExec = false;
     return Command->release();
   }
   say("recording " + threadName(Pid) + " (" + std::to_string(Pid) +
-      ") with the " + EngineNames + " engine" +
+      ") with the " + EngineNames + (Asked.At.empty() ? " engine" : " probe") +
       (Asked.Duration ? "" : "; Ctrl-C ends it"));
 }
 
@@ -129,7 +139,8 @@ void Session::run() {
   constexpr Nanoseconds FlushInterval = 100 * Millisecond;
   begin();
   Nanoseconds Start = now(), NextFlush = Start + FlushInterval;
-  Nanoseconds End = Asked.Duration ? Start + Asked.Duration : UINT64_MAX;
+  if (Asked.Duration)
+    End = Start + Asked.Duration;
   while (sleep(std::min(NextFlush, End))) {
     catchUp();
     Targets.recover();
@@ -148,12 +159,14 @@ void Session::run() {
     // A command has the terminal to itself.
     if (!Command)
       showProgress(seconds(Horizon - Start) + ", " +
-                   std::to_string(Profile.first().Samples) + " samples");
+                   counted(Profile.total().Samples));
   }
   for (auto E = Engines.rbegin(); E != Engines.rend(); ++E)
     retire(**E);
   Profile.close();
   say(summary());
+  if (!LateError.empty())
+    throw Failure(LateError);
 }
 
 } // namespace fpchain::record

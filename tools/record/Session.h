@@ -24,6 +24,8 @@ public:
   /// Finishes an engine before the others. It may be called from its poll.
   void retire(Engine &Old);
   bool isRetired(const Engine &E) const { return Retired.count(&E); }
+  /// Ends the recording after this round of polls.
+  void end() { End = 0; }
   /// Wakes the session when this descriptor is readable.
   void watch(int Descriptor) { Watched.push_back({Descriptor, POLLIN, 0}); }
 
@@ -50,12 +52,15 @@ public:
   Output Profile{Targets};
   /// Set before `run` by an engine whose samples may have them.
   bool HasKernelFrames = false;
+  /// What `run` throws once the profile is whole, if anything.
+  std::string LateError;
 
 private:
   void begin();
   /// Returns false if a signal ends the recording.
   bool sleep(Nanoseconds Until);
   bool hasTargetExited();
+  std::string counted(uint64_t Samples) const;
   std::string summary() const;
 
   Signals &Incoming;
@@ -67,7 +72,7 @@ private:
   RingSet *SampleRings = nullptr;
   Series *CpuTime = nullptr;
   std::set<std::string> Remarks;
-  Nanoseconds Horizon = 0;
+  Nanoseconds Horizon = 0, End = UINT64_MAX;
 };
 
 } // namespace fpchain::record

@@ -12,6 +12,15 @@ using namespace process;
 
 enum class EngineKind { Auto, Copy, Stop, Bpf, Signal };
 
+enum class ProbeKind { Auto, Uprobe, Breakpoint, Ptrace };
+
+inline std::string nameOf(ProbeKind Kind) {
+  constexpr const char *Names[] = {"auto", "uprobe", "breakpoint", "ptrace"};
+  return Names[int(Kind)];
+}
+
+struct DebugReader;
+
 struct Settings {
   /// %p stands for the process id.
   std::string Output;
@@ -22,6 +31,12 @@ struct Settings {
   bool OffCpu = false;
   /// Print what the bpf engine's walker costs.
   bool Statistics = false;
+
+  /// The functions whose calls are recorded, in place of time.
+  std::vector<std::string> At;
+  ProbeKind Probe = ProbeKind::Auto;
+  /// It may be null.
+  const DebugReader *Debug = nullptr;
 
   /// Either a process that is running, or a command and its program's path.
   pid_t Pid = 0;

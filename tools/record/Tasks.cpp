@@ -96,12 +96,36 @@ void Tasks::handle(const Record &R) {
   auto Tid = take<pid_t>(Rest);
   if (R.Type == PERF_RECORD_EXIT)
     return exit(*P, Tid, R.Time);
-  if (R.Type == PERF_RECORD_FORK) {
-    auto Child = Processes.try_emplace(Pid, Process{Pid, {}, {}});
-    if (Child.second)
-      Child.first->second.Space = P->Space;
-    start(Child.first->second, Tid, R.Tid, R.Time);
-  }
+  if (R.Type == PERF_RECORD_FORK)
+    noteStart(Pid, Tid, R.Tid, R.Time);
+}
+
+void Tasks::noteStart(pid_t Pid, pid_t Tid, pid_t ParentTid, Nanoseconds Time) {
+  const Process *Parent = ownerOf(ParentTid);
+  auto [Child, IsNew] = Processes.try_emplace(Pid, Process{Pid, {}, {}});
+  if (IsNew && Parent)
+    Child->second.Space = Parent->Space;
+  start(Child->second, Tid, ParentTid, Time);
+}
+
+void Tasks::noteExit(pid_t Tid) {
+  if (Process *P = ownerOf(Tid))
+    exit(*P, Tid, now());
+}
+
+void Tasks::noteExec(pid_t Pid) {
+  noteStart(Pid, Pid, 0);
+  Process &P = *find(Pid);
+  exec(P, now());
+  for (Observer *O : Observers)
+    O->threadNamed(P, Pid, threadName(Pid), true, now());
+}
+
+void Tasks::remap(pid_t Tid) {
+  if (Process *P = ownerOf(Tid))
+    for (uint64_t Start : P->Space.mapAll(Tid, Files))
+      for (Observer *O : Observers)
+        O->mapped(*P, *P->Space.find(Start), now());
 }
 
 void Tasks::follow(pid_t Pid) {

@@ -49,6 +49,13 @@ public:
   /// For a caller that learns of threads and code by other means than perf
   /// events: reads them from /proc, and tells the observers what is new.
   void refresh(pid_t Pid);
+  /// For a tracer, which learns of each change as it happens. ParentTid may be
+  /// 0.
+  void noteStart(pid_t Pid, pid_t Tid, pid_t ParentTid, Nanoseconds = now());
+  void noteExit(pid_t Tid);
+  void noteExec(pid_t Pid);
+  /// Reads the code of a thread's process from /proc.
+  void remap(pid_t Tid);
   /// Refreshes every process if the kernel has dropped news of any.
   void recover();
 

@@ -64,6 +64,11 @@ std::optional<Record> Ring::front() {
   return Record{Header.type, Header.misc, Id, Pid, Tid, Time, Cpu, Body};
 }
 
+bool Ring::hasMore() const {
+  return __atomic_load_n(&control().data_head, __ATOMIC_ACQUIRE) !=
+         control().data_tail + FrontBytes;
+}
+
 void Ring::pop() {
   __atomic_store_n(&control().data_tail, control().data_tail + FrontBytes,
                    __ATOMIC_RELEASE);

@@ -61,6 +61,8 @@ public:
 
   /// The oldest record, which stays until pop.
   std::optional<Record> front();
+  /// Whether another follows that one.
+  bool hasMore() const;
   void pop();
 
 private:

@@ -22,11 +22,11 @@ def start(*command, ready=True, prefix=ORDINARY, **options):
     return program
 
 
-def attach(pid, *options, prefix=ORDINARY):
-    """Returns once the recorder is at work."""
+def attach(pid, *options, prefix=ORDINARY, skip=0, **settings):
+    """Returns once the recorder is at work. It may say `skip` other lines first."""
     recorder = start("fpchain", "record", "-o", "out.data", "-p", pid, *options, ready=False,
-                     prefix=prefix, stderr=subprocess.PIPE)
-    line = recorder.stderr.readline()
+                     prefix=prefix, stderr=subprocess.PIPE, **settings)
+    line = [recorder.stderr.readline() for _ in range(skip + 1)][-1]
     assert line.startswith("fpchain: recording"), line
     return recorder
 
