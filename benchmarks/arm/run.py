@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-CLANG = ["clang-22", "--target=arm-linux-gnueabihf", "-march=armv7-a"]
+LLVM = int(subprocess.check_output(ROOT / "scripts/llvm-version"))
+CLANG = [f"clang-{LLVM}", "--target=arm-linux-gnueabihf", "-march=armv7-a"]
 WORKLOAD = [ROOT / "benchmarks/cost/workloads/mix.lua", "1"]
 
 
@@ -59,10 +60,10 @@ def optimize_lua(instruction_set: str, folder: Path) -> None:
 
 
 def measure(flags: list[str], folder: Path) -> Cost:
-    remarks = run("llc-22", *flags, "-relocation-model=pic", "-filetype=obj",
+    remarks = run(f"llc-{LLVM}", *flags, "-relocation-model=pic", "-filetype=obj",
                   "-pass-remarks-analysis=prologepilog", "lua.bc", folder=folder).stderr
     frames = [int(size) for size in re.findall(r"(\d+) stack bytes", remarks)]
-    sections = run("llvm-size-22", "-A", "lua.o", folder=folder).stdout
+    sections = run(f"llvm-size-{LLVM}", "-A", "lua.o", folder=folder).stdout
     run(*CLANG, "-fuse-ld=lld", "lua.o", "-lm", "-o", "lua", folder=folder)
     result = run("qemu-arm", "-L", "/usr/arm-linux-gnueabihf", "-plugin", "./count.so", "lua",
                  *WORKLOAD, folder=folder)
@@ -90,8 +91,8 @@ def main() -> None:
     rows = {name: [name] for name in variants(plugin)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        run("clang-22", "-O2", "-shared", "-fPIC", HERE / "count.c", "-o", "count.so",
-            folder=folder)
+        run(CLANG[0], "-O2", "-shared", "-fPIC", ROOT / "benchmarks/cost/probes/qemu-count.c",
+            "-o", "count.so", folder=folder)
         for instruction_set in ("arm", "thumb"):
             optimize_lua(instruction_set, folder)
             base = None

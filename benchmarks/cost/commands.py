@@ -12,7 +12,8 @@ from typing import Mapping, Optional, Sequence, Union
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-CLANG = "clang-22"
+LLVM = int(subprocess.check_output(ROOT / "scripts/llvm-version"))
+CLANG = f"clang-{LLVM}"
 Argv = Sequence[Union[str, Path]]
 
 
@@ -23,6 +24,7 @@ class Failure(Exception):
 @dataclass(frozen=True)
 class Finished:
     output: str
+    errors: str
     cpu_seconds: float  # user and system, of the command and its children
 
 
@@ -50,10 +52,11 @@ def run(argv: Argv, cwd: Optional[Path] = None, env: Optional[Mapping[str, str]]
         output.seek(0)
         errors.seek(0)
         text = output.read().decode(errors="replace")
+        complaints = errors.read().decode(errors="replace")
         if child.returncode == 0:
-            return Finished(text, usage.ru_utime + usage.ru_stime)
+            return Finished(text, complaints, usage.ru_utime + usage.ru_stime)
         how = (f"ran for more than {timeout:.0f} s" if timed_out
                else f"died of signal {-child.returncode}" if child.returncode < 0
                else f"exited with status {child.returncode}")
-        tail = (errors.read().decode(errors="replace") or text).splitlines()[-10:]
+        tail = (complaints or text).splitlines()[-10:]
         raise Failure("\n  ".join([f"`{shlex.join(map(str, argv))}` {how}", *tail]))

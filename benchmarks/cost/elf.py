@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from commands import run
+from commands import LLVM, run
 
 SHF_EXECINSTR = 4
 
@@ -12,7 +12,8 @@ SHF_EXECINSTR = 4
 class Binary:
     def __init__(self, path: Path) -> None:
         self.path = path
-        dump = json.loads(run(["llvm-readobj-22", "--elf-output-style=JSON", "-S", path]).output)
+        dump = json.loads(
+            run([f"llvm-readobj-{LLVM}", "--elf-output-style=JSON", "-S", path]).output)
         self.sections = [entry["Section"] for entry in dump[0]["Sections"]]
         self.code = [s for s in self.sections if s["Flags"]["Value"] & SHF_EXECINSTR]
         self.row_starts: list[int] = []
@@ -28,7 +29,7 @@ class Binary:
     def is_linked_at(self, file_offset: int) -> bool:
         """Whether the unwind table finds the frame through rbp there."""
         if not self.row_starts:
-            table = run(["llvm-dwarfdump-22", "--eh-frame", self.path]).output
+            table = run([f"llvm-dwarfdump-{LLVM}", "--eh-frame", self.path]).output
             rows = {int(address, 16): register == "RBP" for address, register
                     in re.findall(r"^ +0x([0-9a-f]+): CFA=(\w+)", table, re.MULTILINE)}
             self.row_starts = sorted({0, *rows})

@@ -28,7 +28,7 @@ from commands import ROOT, Failure, progress, run
 from measure import MEASUREMENTS, Plan, measure
 from programs import PROGRAMS, Program
 from results import Results
-from variants import ALL, CALLS, CROSS_TARGETS, HOST, OMIT, STOCK, VARIANTS
+from variants import ALL, CALLS, HOST, OMIT, OTHER_TARGETS, STOCK, VARIANTS
 
 
 def list_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
@@ -53,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--quick", action="store_true", help="the smaller programs, and fewer rounds")
     for option, choices in (("--programs", [program.name for program in PROGRAMS]),
                             ("--variants", [variant.name for variant in VARIANTS]),
+                            ("--targets", [target.name for target in OTHER_TARGETS]),
                             ("--measure", list(MEASUREMENTS))):
         add(option, type=list_of(choices), metavar="LIST", help="some of " + ", ".join(choices))
     add("--rounds", type=positive, metavar="N", help="timed runs of each build (101; quick: 31)")
@@ -128,7 +129,9 @@ def measure_all(options: argparse.Namespace, cache: Path) -> Results:
     crossed = [program for program in programs
                if program.is_crossed and "cross" in plan.measurements]
     variants = [variant for variant in variants if variant in (OMIT, STOCK, CALLS, ALL)]
-    for target in CROSS_TARGETS:
+    for target in OTHER_TARGETS:
+        if options.targets and target.name not in options.targets:
+            continue
         for program in crossed[:1] if options.quick else crossed:
             try:
                 measure(program, variants, target, builder, plan, results)

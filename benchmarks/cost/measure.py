@@ -13,7 +13,8 @@ from programs import Program
 from results import Figures, Results, Row
 from variants import ALL, CALLS, HOST, STOCK, Target, Variant
 
-MEASUREMENTS = ("instructions", "size", "stack", "time", "perf", "compile", "cross")
+MEASUREMENTS = ("instructions", "size", "stack", "time", "perf", "compile",
+                "compile-instructions", "cross")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def measure(program: Program, variants: Sequence[Variant], target: Target, build
 
     def take(name: str, among: Sequence[Build],
              how: Callable[[Sequence[Build]], list[Figures]]) -> None:
-        if name not in (plan.measurements if target == HOST else ["size"]):
+        if name not in (plan.measurements if target == HOST else ["instructions", "size"]):
             return
         progress(f"measuring {program.name}: {name}, {target.name}")
         try:
@@ -66,19 +67,20 @@ def measure(program: Program, variants: Sequence[Variant], target: Target, build
         except Failure as failure:
             results.not_measured.append(f"{name} of {program.name}: {failure}")
 
-    def count_one(build: Build) -> Figures:
-        return build.remembered("counts", partial(counts.count_instructions, build))
-
-    def count(among: Sequence[Build]) -> list[Figures]:
+    def count(how: Callable[[Build], Figures], among: Sequence[Build]) -> list[Figures]:
         with ThreadPoolExecutor(plan.jobs) as pool:
-            return list(pool.map(count_one, among))
+            return list(pool.map(lambda b: b.remembered(how.__name__, partial(how, b)), among))
 
-    take("instructions", builds, count)
+    take("instructions", builds, partial(count, counts.count_instructions))
     take("size", builds, lambda among: list(map(counts.measure_size, among)))
     take("stack", builds, lambda among: list(map(counts.measure_stack, among)))
     take("time", builds, partial(timing.time_runs, rounds=plan.rounds))
     take("perf", builds, lambda among: [stacks.measure_stacks(b, plan.samples) for b in among])
     compared = [build for build in builds if build.variant in (STOCK, CALLS, ALL)]
-    if program.is_real and len(compared) > 1 and compared[0].variant == STOCK:
+    if not compared or compared[0].variant != STOCK:
+        return
+    if program.counted_source:
+        take("compile-instructions", compared, partial(count, counts.count_compilation))
+    if program.is_real and len(compared) > 1:
         take("compile", compared,
              partial(timing.time_compilations, budget_seconds=plan.compile_seconds))

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Optional
 
+from commands import CLANG, LLVM
+
 
 @dataclass(frozen=True)
 class Program:
@@ -25,7 +27,8 @@ class Program:
     environment: dict[str, str] = field(default_factory=dict)
     is_real: bool = True  # whether it counts towards the means
     is_quick: bool = False
-    is_crossed: bool = False
+    is_crossed: bool = False  # whether it is built for the other targets too
+    counted_source: Optional[str] = None  # the file on which the compiler is counted
 
 
 def compile_and_link(sources: str, flags: str = "", compiler: str = "$CC") -> str:
@@ -44,10 +47,10 @@ def lam(name: str, counted_size: int, timed_size: int) -> Program:
         prepare='"$ROOT/examples/lam/configure" --with-fpchain="$FPCHAIN"\nmake\n'
         f'./lamc --emit-llvm "$ROOT/examples/lam/programs/{name}.lam" >program.ll',
         # Clang's flags do not reach IR, so the stock variants ask the back end.
-        build='clang-22 -O2 -w -emit-llvm -S "$PREPARED/program.ll" -o program.ll\n'
-        'opt-22 -frame-pointer="$FRAME_POINTER" program.ll -o program.bc\n'
+        build=f'{CLANG} -O2 -w -emit-llvm -S "$PREPARED/program.ll" -o program.ll\n'
+        f'opt-{LLVM} -frame-pointer="$FRAME_POINTER" program.ll -o program.bc\n'
         '"$CC" -O2 -w -c program.bc "$ROOT/examples/lam/runtime.c"\n'
-        'clang-22 ./*.o "$FPCHAIN/lib/libfpchain.a" -o program',
+        f'{CLANG} ./*.o "$FPCHAIN/lib/libfpchain.a" -o program',
         run="./program {n}", counted_size=counted_size, timed_size=timed_size,
         inputs=("examples/lam/*.*", f"examples/lam/programs/{name}.lam"),
         is_real=False, is_quick=True)
@@ -60,7 +63,7 @@ PROGRAMS = (
         'echo \'#define DEB_HOST_MULTIARCH ""\' >lua5.4-deb-multiarch.h',
         build=compile_and_link('"$PREPARED"/*.c', "-DLUA_USE_POSIX '-Dluai_makeseed(L)=0'"),
         run="./program $WORK/mix.lua {n}", counted_size=3, timed_size=6,
-        is_quick=True, is_crossed=True),
+        is_quick=True, is_crossed=True, counted_source="lapi.c"),
     Program(
         "sqlite", package="sqlite3",
         prepare='"$SOURCE/configure" --disable-tcl\nmake sqlite3.c',
@@ -72,10 +75,11 @@ PROGRAMS = (
         "zstd", package="libzstd", inputs=workload("zstd-main.c"),
         build=compile_and_link('"$SOURCE"/lib/{common,compress,decompress}/*.c "$WORK/zstd-main.c"',
                                '-I"$SOURCE/lib" -DZSTD_DISABLE_ASM'),
-        run="./program /usr/share/duktape/duktape.c {n}", counted_size=2, timed_size=4),
+        run="./program /usr/share/duktape/duktape.c {n}", counted_size=2, timed_size=4,
+        counted_source="zstd_decompress.c"),
     Program(
         "cpython", package="python3.11",
-        prepare='"$SOURCE/configure" CC=clang-22 OPT="-DNDEBUG -fwrapv -O2" --without-ensurepip\n'
+        prepare=f'"$SOURCE/configure" CC={CLANG} OPT="-DNDEBUG -fwrapv -O2" --without-ensurepip\n'
         'mkdir lib\nln -s "$SOURCE/Lib" lib/python3.11',
         build='cp -a "$PREPARED/." .\nPYTHONDONTWRITEBYTECODE=1 make python CC="$CC"',
         run="./python -S -B $WORK/mix.py {n}", counted_size=4, timed_size=6,
@@ -88,10 +92,24 @@ PROGRAMS = (
         build=compile_and_link('"$PREPARED/duktape.c" "$WORK/duktape-main.c"', '-I"$PREPARED"'),
         run="./program $WORK/mix.js {n}", counted_size=3, timed_size=8,
         is_quick=True, is_crossed=True),
+    # The optimizer is not tuned on these two, so that they show what others can expect.
+    Program(
+        "libyaml", package="libyaml", inputs=workload("yaml-main.c"),
+        build=compile_and_link('"$SOURCE"/src/*.c "$WORK/yaml-main.c"',
+                               '-I"$SOURCE/include" -DYAML_VERSION_{MAJOR,MINOR,PATCH}=0 '
+                               '-DYAML_VERSION_STRING=\\"0\\"'),
+        run="./program {n}", counted_size=3, timed_size=6, is_crossed=True,
+        counted_source="scanner.c"),
+    Program(
+        "pugixml", package="pugixml", inputs=workload("pugixml-main.cpp"),
+        build=compile_and_link('"$SOURCE/src/pugixml.cpp" "$WORK/pugixml-main.cpp"',
+                               '-I"$SOURCE/src"', compiler="$CXX"),
+        run="./program {n}", counted_size=20, timed_size=40, is_crossed=True),
+    # Three of its functions gain so much that it would carry the means.
     Program(
         "json", inputs=workload("json-main.cpp"),
         build=compile_and_link('"$WORK/json-main.cpp"', compiler="$CXX"),
-        run="./program {n}", counted_size=4, timed_size=10, is_quick=True),
+        run="./program {n}", counted_size=4, timed_size=10, is_real=False, is_quick=True),
     Program(
         "recursion", inputs=workload("recursion.c"),
         build=compile_and_link('"$WORK/recursion.c"'),

@@ -3,7 +3,7 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Optional
 
-from variants import OMIT
+from variants import OMIT, STOCK
 
 Figures = dict[str, float]
 RELATIVE = ("instructions", "data_references", "code_bytes", "table_bytes", "stack_bytes",
@@ -23,9 +23,9 @@ class Row:
     def value(self, variant: str, metric: str) -> Optional[float]:
         """A ratio, or for SHARES a fraction."""
         own = self.variants.get(variant, {}).get(metric)
-        if own is None or metric not in RELATIVE:
+        if own is None or metric not in (*RELATIVE, "compile_instructions"):
             return own
-        base = self.variants[OMIT.name].get(metric)
+        base = self.variants[(OMIT if metric in RELATIVE else STOCK).name].get(metric)
         return own / base if base else None
 
 

@@ -14,6 +14,7 @@ TITLES = {
     "exact": "perf's stacks, in percent: exact / caller lost / broken",
     "build_seconds": "CPU time of one whole build, in seconds",
     "compile": "Compile time, against stock (95% interval)",
+    "compile_instructions": "The compiler's instructions on one file, against stock",
 }
 Lookup = Callable[[str], Optional[float]]
 
@@ -51,7 +52,8 @@ def aligned(lines: Sequence[Sequence[str]]) -> str:
 
 def table(results: Results, target: str, metric: str) -> Optional[str]:
     is_raw = metric in ("stack_bytes", "build_seconds")
-    base = "" if is_raw or metric == "exact" else (STOCK if metric == "compile" else OMIT).name
+    base = ("" if is_raw or metric == "exact"
+            else (STOCK if metric.startswith("compile") else OMIT).name)
     rows = [row for row in results.rows if row.target == target
             and any(metric in figures for figures in row.variants.values())]
     variants = [name for name in results.variants if name != base
@@ -76,7 +78,7 @@ def table(results: Results, target: str, metric: str) -> Optional[str]:
 def render(results: Results) -> str:
     parts = [table(results, HOST.name, metric) for metric in TITLES]
     for target in dict.fromkeys(row.target for row in results.rows if row.target != HOST.name):
-        parts.append(table(results, target, "code_bytes"))
+        parts += [table(results, target, metric) for metric in ("instructions", "code_bytes")]
     notes = [f"- {row.program} on {row.target} is wrong under {name}: {how}"
              for row in results.rows for name, how in row.wrong.items()]
     notes += [f"- Not measured: {text}" for text in results.not_measured]

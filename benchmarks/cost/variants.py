@@ -28,6 +28,7 @@ VARIANTS = (OMIT, STOCK, NON_LEAF, RESERVE, CALLS, ALL)
 
 @dataclass(frozen=True)
 class Target:
+    """A processor, and the flags that all variants share on it."""
     name: str
     flags: tuple[str, ...] = ()
     emulator: tuple[str, ...] = ()
@@ -36,7 +37,12 @@ class Target:
 ARM_FLAGS = ("--target=arm-linux-gnueabihf", "-march=armv7-a")
 QEMU_ARM = ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf")
 HOST = Target("x86-64")
-CROSS_TARGETS = (
+OTHER_TARGETS = (
+    Target("x86-64-Os", ("-Os",)),
+    # What Fedora and Ubuntu build their packages with.
+    Target("x86-64-hardened", ("-fstack-protector-strong", "-fstack-clash-protection",
+                               "-fcf-protection=full", "-D_FORTIFY_SOURCE=2")),
+    Target("x86-64-thinlto", ("-flto=thin", "-fuse-ld=lld")),
     Target("aarch64", ("--target=aarch64-linux-gnu",),
            ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")),
     Target("arm", (*ARM_FLAGS, "-marm"), QEMU_ARM),
