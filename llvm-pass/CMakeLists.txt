@@ -20,9 +20,10 @@ fpchain_add_unit(Compat Compat/*.cpp)
 foreach(arch IN LISTS FPCHAIN_ARCHS)
   set(family ${FPCHAIN_ARCH_${arch}_FAMILY})
   fpchain_add_unit(${family} ${family}/*.cpp ${family}/Translate/*.cpp)
+  fpchain_add_unit(${family}Opt ${family}/Opt/*.cpp)
 endforeach()
-add_subdirectory(Opt)
-add_subdirectory(X86/Opt)
+fpchain_add_unit(Opt Opt/*.cpp)
+fpchain_add_unit(Check Opt/Check/*.cpp)
 
 # libLLVM stays unlinked, so that the host program's copy serves.
 set(plugin fpchain-plugin-${FPCHAIN_LLVM_MAJOR})

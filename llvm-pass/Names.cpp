@@ -4,6 +4,8 @@
 #include "llvm/CodeGen/TargetOpcodes.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/MC/MCInstrInfo.h"
+#include "llvm/Pass.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -46,4 +48,10 @@ fpchain::registerClassNamed(const TargetRegisterInfo &TRI, StringRef Name) {
     if (Name == TRI.getRegClassName(Class))
       return Class;
   missing("register class", Name);
+}
+
+const void *fpchain::passNamed(StringRef Name) {
+  if (const PassInfo *Info = Pass::lookupPassInfo(Name))
+    return Info->getTypeInfo();
+  missing("pass", Name);
 }

@@ -20,6 +20,8 @@ llvm::MCRegister registerNamed(const llvm::TargetMachine &TM,
                                llvm::StringRef Name);
 const llvm::TargetRegisterClass *
 registerClassNamed(const llvm::TargetRegisterInfo &TRI, llvm::StringRef Name);
+/// The ID of the pass that has \p Name on the command line.
+const void *passNamed(llvm::StringRef Name);
 
 } // namespace fpchain
 

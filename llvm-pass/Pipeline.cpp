@@ -3,6 +3,7 @@
 #include "Frame/Analysis.h"
 #include "Frame/CodeTable.h"
 #include "InlineAsm.h"
+#include "Names.h"
 #include "Policy.h"
 #include "Prepare.h"
 #include "Target.h"
@@ -23,10 +24,6 @@
 
 using namespace llvm;
 using namespace fpchain;
-
-static bool isCompiled(const Function &F) {
-  return framesOf(F) != Frames::Off && !F.hasFnAttribute(Attribute::Naked);
-}
 
 #ifndef NDEBUG
 // A release build of LLVM has LLVM_DEBUG's switch, but not the option for it.
@@ -156,7 +153,8 @@ public:
       T->finishNaked(MF);
       return true;
     }
-    if (FrameAnalysis Frame(MF, *T->Decode, T->layout(&F)); verify(Frame))
+    if (FrameAnalysis Frame(MF, T->decoderFor(MF), T->layout(&F));
+        verify(Frame))
       T->describe(Frame);
     T->finish(MF);
     return true;
@@ -176,12 +174,6 @@ RegisterPass<AfterLayout> AfterLayoutInfo("fpchain-after-layout",
 RegisterPass<Late> LateInfo("fpchain-late", "fpchain: late");
 RegisterPass<Verify> VerifyInfo("fpchain-verify", "fpchain: verify");
 } // namespace
-
-static AnalysisID passNamed(StringRef Name) {
-  if (const PassInfo *Info = Pass::lookupPassInfo(Name))
-    return Info->getTypeInfo();
-  reportFatalUsageError("fpchain: this LLVM has no pass named " + Name);
-}
 
 static void addPasses(TargetMachine &TM, PassManagerBase &PM,
                       TargetPassConfig *Config) {

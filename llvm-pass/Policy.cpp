@@ -88,11 +88,16 @@ static Setting ArmRecordSetting("fpchain-arm-record",
 static Setting AsmSetting("fpchain-asm",
                           "What to do about assembly that loses the chain",
                           {"warn", "ignore", "error"}, "warn");
-static Setting OptimizeSetting("fpchain-x86-optimize",
-                               "Rearrange x86-64 frames for fewer instructions",
-                               {"true", "false"}, "");
+static Setting OptimizeX86("fpchain-x86-optimize",
+                           "Rearrange x86-64 frames for fewer instructions",
+                           {"true", "false"}, "");
+static Setting
+    OptimizeAArch64("fpchain-aarch64-optimize",
+                    "Rearrange AArch64 frames for fewer instructions",
+                    {"true", "false"}, "");
 static const Setting *const Settings[] = {&FramesSetting, &ArmRecordSetting,
-                                          &AsmSetting, &OptimizeSetting};
+                                          &AsmSetting, &OptimizeX86,
+                                          &OptimizeAArch64};
 
 /// The mode of the unit that a function came from. It also marks the stamp.
 static constexpr StringLiteral UnitAttribute = "fpchain-unit";
@@ -117,8 +122,14 @@ AsmAction fpchain::asmActionOf(const Function &F) {
 
 /// A link can turn the optimizer off for bitcode that was stamped with it on.
 bool fpchain::optimizesFrames(const Function &F) {
-  return OptimizeSetting.indexIn(F).value_or(0) == 0 &&
-         OptimizeSetting.requested().empty();
+  const Setting &S = F.getParent()->getTargetTriple().isAArch64()
+                         ? OptimizeAArch64
+                         : OptimizeX86;
+  return S.indexIn(F).value_or(0) == 0 && S.requested().empty();
+}
+
+bool fpchain::isCompiled(const Function &F) {
+  return framesOf(F) != Frames::Off && !F.hasFnAttribute(Attribute::Naked);
 }
 
 bool fpchain::isStamped(const Function &F) {
@@ -155,15 +166,21 @@ static void setStockAttributes(Function &F) {
                (Had.empty() ? "none" : Had) + "' for mode '" + nameOf(Mode) +
                "'");
   AttrBuilder Attributes(F.getContext());
-  Attributes.addAttribute("frame-pointer", Wanted);
+  if (Had != Wanted)
+    Attributes.addAttribute("frame-pointer", Wanted);
   // Under EHABI this would not bring an .eh_frame, only references to
   // personality routines that a freestanding program lacks.
-  if (F.getParent()->getTargetTriple().getDefaultExceptionHandling() !=
-      ExceptionHandling::ARM)
+  const Triple &TT = F.getParent()->getTargetTriple();
+  if (TT.getDefaultExceptionHandling() != ExceptionHandling::ARM &&
+      F.getUWTableKind() != UWTableKind::Async)
     Attributes.addUWTableAttr(UWTableKind::Async);
-  // An outlined sequence is a call to a function that has no record.
-  Attributes.addAttribute("nooutline");
-  F.addFnAttrs(Attributes);
+  // An outlined sequence is a call to a function that has no record. AArch64
+  // decides for itself, in Outliner.cpp.
+  if (!TT.isAArch64() && !F.hasFnAttribute("nooutline"))
+    Attributes.addAttribute("nooutline");
+  // A function comes here three times, and a new list of attributes is dear.
+  if (Attributes.hasAttributes())
+    F.addFnAttrs(Attributes);
 }
 
 static void readAnnotations(Module &M) {

@@ -4,7 +4,7 @@
 //   "fpchain-frames"      all, calls, reserve or off
 //   "fpchain-arm-record"  apcs, aapcs or r7; absent for the triple's default
 //   "fpchain-asm"         warn, ignore or error
-//   "fpchain-x86-optimize"  false; absent for true
+//   "fpchain-x86-optimize", "fpchain-aarch64-optimize"  false; absent for true
 //
 // A front end may set any of them itself, and the plugin fills in the rest.
 #ifndef FPCHAIN_POLICY_H
@@ -40,6 +40,9 @@ Frames framesOf(const llvm::Function &F);
 std::optional<fpchain_layout> armRecordOf(const llvm::Function &F);
 AsmAction asmActionOf(const llvm::Function &F);
 bool optimizesFrames(const llvm::Function &F);
+
+/// Neither off nor naked.
+bool isCompiled(const llvm::Function &F);
 
 /// Whether \p F is off by its own annotation, in a unit that is not.
 bool optsOut(const llvm::Function &F);

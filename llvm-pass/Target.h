@@ -86,6 +86,10 @@ public:
   /// After the pass that latePass names, if it names one.
   virtual void late(llvm::MachineFunction &) {}
   virtual llvm::StringRef latePass() const { return {}; }
+  /// What the verifier reads \p MF with.
+  virtual const Decoder &decoderFor(const llvm::MachineFunction &) {
+    return *Decode;
+  }
   /// After the pass that lastPass names, if the verifier is content.
   virtual void describe(const FrameAnalysis &Frame);
   virtual void finish(llvm::MachineFunction &) {}

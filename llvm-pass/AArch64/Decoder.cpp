@@ -55,15 +55,16 @@ static bool keepsValue(const MachineInstr &MI, StringRef Name, const ISA &I) {
     return MI.getOperand(1).getReg() == I.FP &&
            MI.getMF()->getFunction().hasFnAttribute(
                Attribute::SpeculativeLoadHardening);
-  return (Name.starts_with("PAC") || Name.starts_with("AUT")) &&
+  return (Name.starts_with("PAC") || Name.starts_with("AUT") ||
+          Name.starts_with("PAUTH_")) &&
          MI.definesRegister(I.LR, nullptr);
 }
 
 namespace {
 class AArch64Decoder final : public Decoder {
 public:
-  explicit AArch64Decoder(const ISA &I)
-      : Decoder(I.TM, {I.SP, I.FP, I.LR}, I.SP, I.LR), I(I) {}
+  AArch64Decoder(const ISA &I, ArrayRef<MCRegister> Registers)
+      : Decoder(I.TM, Registers, I.SP, I.LR), I(I) {}
 
   void decode(const MachineInstr &MI, Step &S) const override {
     if (std::optional<int64_t> Addend = I.addendOf(MI))
@@ -75,6 +76,10 @@ public:
         CFI->getRegister() == Dwarf[SP] && !S.value(I.SP).address())
       return S.write(I.SP, {Symbolic::Stack, -CFI->getOffset()});
     StringRef Name = I.nameOf(MI);
+    if (is_contained({"PACIASP", "PACIBSP", "AUTIASP", "AUTIBSP"}, Name)) {
+      S.State.Signed = Name.starts_with("PAC");
+      S.Changed = true;
+    }
     if (!decodeAccess(MI, Name, S) && !keepsValue(MI, Name, I))
       S.clobber();
     if (MI.isCall() && !MI.isReturn() && S.Frame.CalleesMayPop)
@@ -87,5 +92,14 @@ private:
 } // namespace
 
 std::unique_ptr<Decoder> aarch64::createDecoder(const ISA &I) {
-  return std::make_unique<AArch64Decoder>(I);
+  return std::make_unique<AArch64Decoder>(I, ArrayRef({I.SP, I.FP, I.LR}));
+}
+
+std::unique_ptr<Decoder> aarch64::createWideDecoder(const ISA &I) {
+  SmallVector<MCRegister, 13> Registers{I.SP, I.FP, I.LR};
+  for (unsigned N : seq(10U))
+    Registers.push_back(I.BasePointer.id() + N);
+  auto Wide = std::make_unique<AArch64Decoder>(I, Registers);
+  Wide->MaySaveAny = true;
+  return Wide;
 }

@@ -14,6 +14,8 @@ void lowerGHCCalls(llvm::MachineFunction &MF, const ISA &I);
 
 // Decoder.cpp
 std::unique_ptr<Decoder> createDecoder(const ISA &I);
+/// Follows x19 to x28 too, for a frame that has no directives of LLVM's.
+std::unique_ptr<Decoder> createWideDecoder(const ISA &I);
 
 // InlineAsm.cpp
 bool namesFrameRegister(llvm::StringRef Name);

@@ -1,15 +1,22 @@
 // AArch64: the order in which the parts of this folder run.
+#include "AArch64/Opt/Optimize.h"
 #include "AArch64/Passes.h"
 #include "Compat/Compat.h"
-#include "Frame/State.h"
+#include "Frame/Analysis.h"
+#include "Opt/Choose.h"
 
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/IR/Function.h"
+#include "llvm/PassRegistry.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace fpchain;
 using namespace fpchain::aarch64;
+
+[[gnu::constructor]] static void registerOptimizer() {
+  initializeOptimizerPasses(*PassRegistry::getPassRegistry());
+}
 
 namespace {
 class AArch64Target final : public fpchain::Target {
@@ -71,6 +78,24 @@ public:
 
   StringRef lastPass() const override { return "unpack-mi-bundles"; }
 
+  void addPasses(TargetPassConfig &Config) override {
+    addOptimizerPasses(Config);
+  }
+
+  const Decoder &decoderFor(const MachineFunction &MF) override {
+    if (!opt::isChosen(MF))
+      return *Decode;
+    if (!WideDecode)
+      WideDecode = createWideDecoder(I);
+    return *WideDecode;
+  }
+
+  void describe(const FrameAnalysis &Frame) override {
+    writeUnwindInfo(Frame, opt::isChosen(Frame.MF)
+                               ? StockDirectives::Replaced
+                               : StockDirectives::Corrected);
+  }
+
   void finish(MachineFunction &MF) override {
     allowFrameRegisterClobbers(MF, I);
     if (DisguisedGHC.erase(&MF.getFunction()))
@@ -81,6 +106,7 @@ private:
   ISA I;
   SmallPtrSet<const Function *, 8> DisguisedGHC;
   RecordPlanner Record;
+  std::unique_ptr<Decoder> WideDecode;
 };
 } // namespace
 

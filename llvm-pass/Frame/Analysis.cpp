@@ -19,7 +19,8 @@ FrameAnalysis::FrameAnalysis(MachineFunction &MF, const Decoder &D,
                               return guaranteesTailCalls(Call.getCallingConv(),
                                                          MF.getTarget());
                             })),
-      Saves(1U << FP | 1U << D.RA), OnEntry(MF.getNumBlockIDs()) {
+      Saves(D.MaySaveAny ? ~(1U << D.SP) : 1U << FP | 1U << D.RA),
+      OnEntry(MF.getNumBlockIDs()) {
   for (const CalleeSavedInfo &Info : MF.getFrameInfo().getCalleeSavedInfo())
     if (int N = D.numberOf(Info.getReg()); N >= 0)
       Saves |= 1U << N;

@@ -60,6 +60,7 @@ template <typename T> struct Both {
 struct Row {
   Both<CFARule> CFA;
   std::map<unsigned, Both<Rule>> Columns;
+  bool Signed = false; ///< kept only where LLVM's directives are replaced
 };
 
 class CFIWriter {
@@ -267,6 +268,8 @@ void CFIWriter::update(const FrameState &State) {
       setRule(Column, correctedRule(Column, Rules.Stock, State));
   } else if (std::optional<CFARule> CFA = derivedCFA(State)) {
     setCFA(*CFA);
+    if (std::exchange(Table.Signed, State.Signed) != State.Signed)
+      emit(MCCFIInstruction::createNegateRAState(nullptr));
     for (unsigned Column : make_first_range(reverse(Table.Columns)))
       setRule(Column, derivedRule(D.numberOfDwarf(Column), State));
   } else {

@@ -48,6 +48,7 @@ struct FrameState {
   };
   llvm::SmallVector<Tracked, 3> Regs; ///< by the decoder's numbers
   Chain Link = Chain::Callers;
+  bool Signed = false;    ///< the return address is
   bool HadRecord = false; ///< on every path that leads here
   int64_t OwnFP = 0;      ///< while Link is Own or Lent
   /// Bytes from sp, wherever that is, up to a copy of OwnFP.
@@ -89,6 +90,8 @@ public:
   int SP, RA;
   llvm::MCRegister Flags; ///< what conditions read
   int RedZoneBytes = 0;
+  /// Any that it follows may be saved, whatever LLVM's list says.
+  bool MaySaveAny = false;
 };
 
 class FrameAnalysis;

@@ -27,7 +27,8 @@ struct View {
 class Relocator {
 public:
   Relocator(MachineFunction &MF, const check::StackModel &Model)
-      : MF(MF), Model(Model), Paths(MF, Model) {}
+      : MF(MF), Model(Model), RecordOffset(Model.recordOffset(MF)),
+        Paths(MF, Model) {}
   void run();
 
 private:
@@ -41,6 +42,7 @@ private:
 
   MachineFunction &MF;
   const check::StackModel &Model;
+  const int64_t RecordOffset;
   check::Trace Paths;
   /// The DBG_VALUEs now in force that use the frame, as they were at first.
   SmallVector<MachineInstr *> Open;
@@ -48,7 +50,7 @@ private:
 } // namespace
 
 View Relocator::viewOf(const check::State &S) const {
-  return {S.FP ? std::nullopt : std::optional(Model.RecordOffset - S.SP),
+  return {S.FP ? std::nullopt : std::optional(RecordOffset - S.SP),
           Paths.interpreter().holdsLocals(S)};
 }
 
@@ -98,24 +100,29 @@ bool Relocator::isLocal(const MachineInstr &Value) const {
   int64_t Offset = 0;
   SmallVector<uint64_t> Rest;
   return !Value.getDebugExpression()->extractLeadingOffset(Offset, Rest) ||
-         Model.RecordOffset + Offset < Model.EntryOffset;
+         RecordOffset + Offset < Model.EntryOffset;
+}
+
+/// Makes \p Value name \p New, which lies \p Distance below \p Old.
+static void rebase(MachineInstr &Value, MCRegister Old, MCRegister New,
+                   int64_t Distance) {
+  SmallVector<uint64_t> Add;
+  DIExpression::appendOffset(Add, Distance);
+  const DIExpression *Expr = Value.getDebugExpression();
+  bool IsBareRegister = !Value.isIndirectDebugValue() && !Expr->isComplex();
+  for (auto [Index, MO] : enumerate(Value.debug_operands()))
+    if (MO.isReg() && MO.getReg() == Old) {
+      MO.setReg(New);
+      Expr = DIExpression::appendOpsToArg(Expr, Add, Index, IsBareRegister);
+    }
+  Value.getDebugExpressionOp().setMetadata(Expr);
 }
 
 void Relocator::adapt(MachineInstr &Value, const View &V) const {
   if (!V.HoldsLocals && isLocal(Value))
-    return Value.setDebugValueUndef();
-  if (!V.FromSP)
-    return;
-  SmallVector<uint64_t> Add;
-  DIExpression::appendOffset(Add, *V.FromSP);
-  const DIExpression *Expr = Value.getDebugExpression();
-  bool IsBareRegister = !Value.isIndirectDebugValue() && !Expr->isComplex();
-  for (auto [Index, MO] : enumerate(Value.debug_operands()))
-    if (MO.isReg() && MO.getReg() == Model.FP) {
-      MO.setReg(Model.SP);
-      Expr = DIExpression::appendOpsToArg(Expr, Add, Index, IsBareRegister);
-    }
-  Value.getDebugExpressionOp().setMetadata(Expr);
+    Value.setDebugValueUndef();
+  else if (V.FromSP)
+    rebase(Value, Model.FP, Model.SP, *V.FromSP);
 }
 
 void Relocator::follow(MachineInstr &Value, const check::State &S) {
@@ -126,11 +133,11 @@ void Relocator::follow(MachineInstr &Value, const check::State &S) {
            Old->getDebugExpression()->fragmentsOverlap(
                Value.getDebugExpression());
   });
-  // While the two are equal, LLVM may name either.
-  if (S.FP == S.SP)
-    for (MachineOperand &MO : Value.debug_operands())
-      if (MO.isReg() && MO.getReg() == Model.SP)
-        MO.setReg(Model.FP);
+  if (Model.LocatesFromSP)
+    rebase(Value, Model.SP, Model.FP,
+           -int64_t(MF.getFrameInfo().getStackSize()) - RecordOffset);
+  else if (S.FP == S.SP) // while the two are equal, LLVM may name either
+    rebase(Value, Model.SP, Model.FP, 0);
   if (!Value.hasDebugOperandForReg(Model.FP))
     return;
   Open.push_back(MF.CloneMachineInstr(&Value));

@@ -8,13 +8,12 @@
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Function.h"
 
 using namespace llvm;
 using namespace fpchain::opt;
 
 // Costs are in instructions run for each call of the function.
-/// The bytes of one more copy of the code, however rarely it runs.
-static constexpr double SizeCost = 0.04;
 /// Away from the other parts of the frame, a push or leave cannot be shared.
 static constexpr double ApartCost = 0.2;
 /// A block on a critical edge may need a jump.
@@ -35,6 +34,17 @@ unsigned Blocks::distance(const Blocks &Other) const {
   Difference ^= Other.Bits;
   return Difference.count();
 }
+
+/// At -Os this is as low as keeps the code smaller than with LLVM's frames. At
+/// -Oz no speed is worth a second copy.
+static double sizeCostIn(const Function &F) {
+  if (F.hasMinSize())
+    return 100;
+  return F.hasOptSize() ? 0.1 : 0.04;
+}
+
+Flow::Flow(MachineFunction &MF)
+    : MF(MF), SizeCost(sizeCostIn(MF.getFunction())) {}
 
 Blocks Flow::everything() const {
   Blocks All;
@@ -90,15 +100,25 @@ double Flow::frequency(Edge E) {
   return frequency(*From) * Taken.getNumerator() / Taken.getDenominator();
 }
 
+double Flow::entries(const Blocks &Region) {
+  if (Region.contains(MF.front()))
+    return 1;
+  double Sum = 0;
+  for (Edge E : boundary(Region))
+    if (Region.contains(*E.second))
+      Sum += frequency(E);
+  return Sum;
+}
+
 bool Flow::isShortReturn(const MachineBasicBlock &MBB) {
   if (!MBB.isReturnBlock())
     return false;
-  unsigned Count = 0;
+  bool ForSize = MBB.getParent()->getFunction().hasOptSize();
+  unsigned Count = 0, Limit = ForSize ? 1 : ShortReturnInstructions;
   for (const MachineInstr &MI : MBB) {
     Count += !MI.isMetaInstruction();
-    if (Count > ShortReturnInstructions || MI.isNotDuplicable() ||
-        MI.isConvergent() || MI.isInlineAsm() ||
-        (MI.isCall() && !MI.isReturn()))
+    if (Count > Limit || MI.isNotDuplicable() || MI.isConvergent() ||
+        MI.isInlineAsm() || (MI.isCall() && !MI.isReturn()))
       return false;
   }
   return true;

@@ -24,6 +24,7 @@ public:
   void insert(const Blocks &Other) { Bits |= Other.Bits; }
   void intersect(const Blocks &Other) { Bits &= Other.Bits; }
   bool empty() const { return Bits.none(); }
+  bool operator==(const Blocks &Other) const { return !distance(Other); }
   /// How many blocks are in only one of the two sets.
   unsigned distance(const Blocks &Other) const;
 
@@ -35,7 +36,7 @@ using Edge = std::pair<llvm::MachineBasicBlock *, llvm::MachineBasicBlock *>;
 
 class Flow {
 public:
-  explicit Flow(llvm::MachineFunction &MF) : MF(MF) {}
+  explicit Flow(llvm::MachineFunction &MF);
 
   Blocks everything() const;
   /// \p From and the blocks that can run after it.
@@ -51,6 +52,7 @@ public:
   /// Estimated runs for each call of the function.
   double frequency(const llvm::MachineBasicBlock &MBB);
   double frequency(Edge E);
+  double entries(const Blocks &Region);
 
   /// A block that runs exactly when the boundary edge \p E is taken: the end of
   /// it that an earlier call made, or else a new one.
@@ -65,6 +67,8 @@ private:
   void absorbForks(Blocks &Region) const;
 
   llvm::MachineFunction &MF;
+  /// The bytes of one more copy of the code, however rarely it runs.
+  const double SizeCost;
   std::vector<double> Frequencies; ///< by block number; computed on first use
   Blocks EdgeBlocks;
   llvm::DenseSet<Edge> Boundaries;

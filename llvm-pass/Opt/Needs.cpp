@@ -30,15 +30,25 @@ static StackUse stackUseOf(const MachineInstr &MI, const Registers &Regs) {
   return Use;
 }
 
+static bool names(const MachineInstr &MI, RegisterSet Set,
+                  const Registers &Regs) {
+  return Set && any_of(MI.operands(), [&](const MachineOperand &MO) {
+           return MO.isReg() && (Regs.setOf(MO.getReg()) & Set);
+         });
+}
+
 Blocks fpchain::opt::needAllocation(const MachineFunction &MF,
                                     const Flow &Graph, const Registers &Regs) {
   Blocks Calls, UseLocals, Escapes, UseMemory;
   for (const MachineBasicBlock &MBB : MF) {
+    // Once it is in the record, the link register is a general one.
+    if (Regs.LinkRegister && (liveInto(MBB, Regs) & Regs.LinkRegister))
+      Calls.insert(MBB);
     for (const MachineInstr &MI : MBB) {
       // A return or tail call runs after the epilogue, and must read no local.
       if (MI.isDebugInstr() || MI.isReturn())
         continue;
-      if (MI.isCall())
+      if (MI.isCall() || names(MI, Regs.LinkRegister, Regs))
         Calls.insert(MBB);
       if (MI.isCall() || MI.mayLoadOrStore() || MI.hasUnmodeledSideEffects())
         UseMemory.insert(MBB);

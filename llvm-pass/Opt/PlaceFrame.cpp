@@ -1,6 +1,9 @@
 #include "Opt/PlaceFrame.h"
 #include "Diagnostics.h"
+#include "Opt/Choose.h"
+#include "Opt/FreeRegisters.h"
 #include "Opt/Needs.h"
+#include "Policy.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -27,6 +30,9 @@ public:
   void run();
 
 private:
+  void freeRegisters();
+  void placeSaves();
+  void groupSaves();
   void chooseRegions();
   Pieces stateOf(const MachineBasicBlock &MBB) const;
   void changeOn(Edge E, Pieces From, Pieces To);
@@ -58,24 +64,76 @@ void Placer::remarkOn(RegisterSet Which, StringRef Name, StringRef What) const {
   remark(MF.getFunction(), Name, What + ": " + join(Names, ", "));
 }
 
-void Placer::chooseRegions() {
-  Allocated = Graph.cheapestRegion(needAllocation(MF, Graph, Regs));
-  remarkOn(F.freeRegisters(Graph, Allocated), "FreeRegisters",
+void Placer::freeRegisters() {
+  // A save and a restore.
+  double SaveCost = 2.0 / F.RegistersPerSave;
+  RegisterSet Freed = 0;
+  for (MCRegister Reg : F.Saved)
+    if (freeRegister(MF, Graph, Allocated, Reg, SaveCost, Regs))
+      Freed |= Regs.setOf(Reg);
+  remarkOn(Freed, "FreeRegisters",
            "paths that make no call use scratch registers in place of");
+}
 
+/// Registers that are saved about as often share an instruction, and a region.
+void Placer::groupSaves() {
+  SmallDenseMap<MCRegister, double, 16> Entries;
+  for (MCRegister Reg : F.Saved)
+    Entries[Reg] = Graph.entries(SavedIn[Reg]);
+  stable_sort(F.Saved, [&](MCRegister A, MCRegister B) {
+    return Entries[A] > Entries[B];
+  });
+  for (ArrayRef<MCRegister> Rest = F.Saved; !Rest.empty();) {
+    ArrayRef<MCRegister> Group = Rest.take_front(F.RegistersPerSave);
+    Blocks Region;
+    for (MCRegister Reg : Group)
+      Region.insert(SavedIn[Reg]);
+    if (!(Region == SavedIn[Group.front()]))
+      Region = Graph.cheapestRegion(Region);
+    for (MCRegister Reg : Group)
+      SavedIn[Reg] = Region;
+    Rest = Rest.drop_front(Group.size());
+  }
+}
+
+void Placer::placeSaves() {
   for (const MachineBasicBlock &MBB : MF) {
     RegisterSet Busy = registersBusyIn(MBB, Regs);
     for (MCRegister Reg : F.Saved)
       if (Busy & Regs.setOf(Reg))
         SavedIn[Reg].insert(MBB);
   }
+  auto WidenStackArea = [&] {
+    Blocks Need = Allocated;
+    for (MCRegister Reg : F.Saved)
+      Need.insert(SavedIn[Reg]);
+    if (!(Need == Allocated))
+      Allocated = Graph.cheapestRegion(Need);
+  };
+  if (F.SavesLieIn == Frame::StackArea) {
+    WidenStackArea();
+    for (MCRegister Reg : F.Saved)
+      SavedIn[Reg] = Allocated;
+    return;
+  }
+  for (MCRegister Reg : F.Saved)
+    SavedIn[Reg] = Graph.cheapestRegion(SavedIn[Reg]);
+  if (F.RegistersPerSave > 1)
+    groupSaves();
+  if (F.SavesLieIn == Frame::Record && !AlwaysLinked)
+    WidenStackArea();
+}
+
+void Placer::chooseRegions() {
+  Allocated = Graph.cheapestRegion(needAllocation(MF, Graph, Regs));
+  freeRegisters();
+  placeSaves();
+
   RegisterSet Sunk = 0;
   Blocks AllSaved = Graph.everything();
   for (MCRegister Reg : F.Saved) {
-    Blocks &Region = SavedIn[Reg];
-    Region = Graph.cheapestRegion(Region);
-    AllSaved.intersect(Region);
-    Sunk |= Region.contains(MF.front()) ? 0 : Regs.setOf(Reg);
+    AllSaved.intersect(SavedIn[Reg]);
+    Sunk |= SavedIn[Reg].contains(MF.front()) ? 0 : Regs.setOf(Reg);
   }
   remarkOn(Sunk, "SinkSaves", "saved only on the paths that use them");
   // Later passes take a register on this list for theirs wherever no path to a
@@ -85,12 +143,16 @@ void Placer::chooseRegions() {
              return Sunk & Regs.setOf(Info.getReg());
            });
 
-  // Pushes allocate such a frame for nothing, and are shorter than stores.
-  if (AlwaysLinked && F.isAllocatedBySaves() &&
-      (Allocated.empty() || AllSaved.contains(MF.front())) &&
-      all_of(F.Saved,
-             [&](MCRegister Reg) { return !SavedIn[Reg].distance(AllSaved); }))
-    Allocated = AllSaved;
+  if (AlwaysLinked && !F.hasLocals()) {
+    // The link allocates such a frame for nothing, and so do pushes, which are
+    // shorter than stores.
+    if (F.SavesLieIn == Frame::Record)
+      Allocated = Graph.everything();
+    else if ((Allocated.empty() || AllSaved.contains(MF.front())) &&
+             all_of(F.Saved,
+                    [&](MCRegister Reg) { return SavedIn[Reg] == AllSaved; }))
+      Allocated = AllSaved;
+  }
   if (!Allocated.contains(MF.front()) && !AlwaysLinked)
     remark(MF.getFunction(), "SinkRecord",
            "the record is linked only on the paths that call or use the stack");
@@ -134,10 +196,12 @@ void Placer::finish(MachineBasicBlock &MBB, bool IsUniform) {
     return Map.contains(&MBB) ? Map.lookup(&MBB) : stateOf(MBB);
   };
   // Until it is saved, a register holds a value that the caller wants back.
-  RegisterSet Saved = Lookup(EnteredIn).Saved;
+  Pieces Entered = Lookup(EnteredIn);
   for (MCRegister Reg : F.Saved)
-    if (!(Saved & Regs.setOf(Reg)))
+    if (!(Entered.Saved & Regs.setOf(Reg)))
       MBB.addLiveIn(Reg);
+  if (Regs.LinkRegister && !Entered.Linked)
+    MBB.addLiveIn(MF.getSubtarget().getRegisterInfo()->getRARegister());
   MBB.sortUniqueLiveIns();
 
   if (MBB.isReturnBlock()) {
@@ -154,6 +218,8 @@ void Placer::finish(MachineBasicBlock &MBB, bool IsUniform) {
 void Placer::run() {
   chooseRegions();
   F.layOut([&](MCRegister Reg) { return SavedIn[Reg].distance(Allocated); });
+  // A region that holds the entry holds every block.
+  F.Throughout = stateOf(MF.front());
 
   SmallVector<std::tuple<Edge, Pieces, Pieces>> Changes;
   for (MachineBasicBlock &MBB : MF) {
@@ -173,7 +239,13 @@ void Placer::run() {
     finish(MBB, Changes.empty());
 }
 
-void opt::placeFrame(MachineFunction &MF, Frame &F, bool AlwaysLinked,
-                     const Registers &Regs) {
+bool opt::placeFrame(MachineFunction &MF, Frame &F, const Registers &Regs) {
+  bool AlwaysLinked = framesOf(MF.getFunction()) == Frames::All;
+  if ((AlwaysLinked && F.isRecordAlone()) || !F.remove()) {
+    LLVM_DEBUG(dbgs() << MF.getName() << ": the frame is left as it is\n");
+    setChosen(MF, false);
+    return false;
+  }
   Placer(MF, F, AlwaysLinked, Regs).run();
+  return true;
 }

@@ -33,27 +33,37 @@ class Frame {
 public:
   virtual ~Frame() = default;
 
-  /// Takes saved registers out of use outside \p Allocated, where that pays.
-  /// Returns them. The blocks that it makes join the region.
-  virtual RegisterSet freeRegisters(Flow &Graph, Blocks &Allocated) = 0;
-  /// Whether saving all the registers leaves nothing to allocate.
-  virtual bool isAllocatedBySaves() const = 0;
+  /// Whether LLVM has laid out nothing but the record.
+  virtual bool isRecordAlone() const = 0;
+  /// Removes the prologue, the epilogues and their unwind information, if they
+  /// are of the plain kind and nothing else sets sp or the frame register.
+  /// Otherwise leaves the function as it is, and returns false.
+  virtual bool remove() = 0;
+  /// Whether there is more to allocate than the record and the saves.
+  virtual bool hasLocals() const = 0;
   /// Gives the registers their slots. \p Distance counts the blocks by which
   /// the region of one differs from that of the stack area.
   virtual void
   layOut(llvm::function_ref<unsigned(llvm::MCRegister)> Distance) = 0;
-  /// Inserts the code that goes from one state to another, with exact unwind
-  /// information. It changes neither live flags nor a scratch register.
+  /// Inserts the code that goes from one state to another. It changes
+  /// neither live flags nor a scratch register.
   virtual void change(llvm::MachineBasicBlock &MBB,
                       llvm::MachineBasicBlock::iterator Before, Pieces From,
                       Pieces To) = 0;
 
-  llvm::SmallVector<llvm::MCRegister, 5> Saved;
+  llvm::SmallVector<llvm::MCRegister, 10> Saved;
+  /// One instruction saves this many neighbours in Saved.
+  unsigned RegistersPerSave = 1;
+  /// The piece that must be in place for a register to be saved.
+  enum : uint8_t { RedZone, Record, StackArea } SavesLieIn = RedZone;
+  /// What is in place from the entry to every return. Set before any change.
+  Pieces Throughout;
 };
 
-/// Gives \p MF the frame \p F that was removed from it.
-void placeFrame(llvm::MachineFunction &MF, Frame &F, bool AlwaysLinked,
-                const Registers &Regs);
+/// Takes \p F out of the chosen function and puts it back in pieces. If it is
+/// not plain after all, or no piece can move, unmarks the function and returns
+/// false.
+bool placeFrame(llvm::MachineFunction &MF, Frame &F, const Registers &Regs);
 
 } // namespace fpchain::opt
 

@@ -111,12 +111,17 @@ void X86Decoder::store(const MachineInstr &MI, Step &S) const {
 void X86Decoder::decode(const MachineInstr &MI, Step &S) const {
   // The body of a split-stack function is this block's successor in name only:
   // __morestack calls it, on another stack.
-  S.Leaves = S.Frame.MF.shouldSplitStack() &&
-             I.nameOf(MI).starts_with("MORESTACK_RET");
+  S.Leaves = MI.isPseudo() && I.nameOf(MI).starts_with("MORESTACK_RET");
   if (MI.isReturn())
     return S.clobber();
   if (MI.isCall())
     return call(MI, S);
+  // Most instructions end here.
+  if (!MI.mayStore() && none_of(MI.operands(), [&](const MachineOperand &MO) {
+        return MO.isRegMask() ||
+               (MO.isReg() && MO.isDef() && Overlapped[MO.getReg().id()]);
+      }))
+    return;
 
   std::optional<int64_t> &ReturnSlot = S.State.Regs[RA].Slot;
   bool CopiesReturnAddress = false;

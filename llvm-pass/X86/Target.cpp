@@ -1,6 +1,7 @@
 // x86-64 and i386: the order in which the parts of this folder run.
 #include "Compat/Compat.h"
 #include "Frame/Analysis.h"
+#include "Opt/Choose.h"
 #include "X86/Opt/Optimize.h"
 #include "X86/Passes.h"
 
@@ -86,6 +87,9 @@ public:
 
   void describe(const FrameAnalysis &Frame) override {
     MachineFunction &MF = Frame.MF;
+    // The optimizer writes exact tables, as its final check proves.
+    if (opt::isChosen(MF))
+      return;
     // An interrupt frame is no call frame, and LLVM's offsets are not from it.
     if (MF.getFunction().getCallingConv() == CallingConv::X86_INTR)
       return;

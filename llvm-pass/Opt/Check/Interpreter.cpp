@@ -29,6 +29,8 @@ bool State::meet(const State &Other) {
     Set(Ours.Slot, Common(Ours.Slot, Theirs.Slot));
   }
   Set(Locals, std::max(Locals, Other.Locals));
+  if (Signed != Other.Signed)
+    Set(Signed, std::optional<bool>());
   Set(AddressTaken, AddressTaken || Other.AddressTaken);
   return Changed;
 }
@@ -99,8 +101,19 @@ bool Interpreter::mayReachLocals(const State &S, const Step &Next,
   if (!Next.Base)
     return S.AddressTaken;
   // With an index, the displacement need not lie inside the object.
-  return Address ? LocalsBegin <= *Address && *Address < LocalsEnd
-                 : HasVariables;
+  if (!Address)
+    return HasVariables;
+  // A local may fill a gap between saved registers.
+  const MachineFrameInfo &MFI = MF.getFrameInfo();
+  return LocalsBegin <= *Address && *Address < LocalsEnd &&
+         any_of(
+             seq(MFI.getObjectIndexEnd()),
+             [&](int Index) {
+               return !MFI.isDeadObjectIndex(Index) &&
+                      MFI.getObjectOffset(Index) <= *Address &&
+                      *Address <
+                          MFI.getObjectOffset(Index) + MFI.getObjectSize(Index);
+             });
 }
 
 static const char *const LostLocal =
@@ -133,9 +146,11 @@ const char *Interpreter::store(State &S, const Step &Next,
                                std::optional<int64_t> Address,
                                const MachineInstr &MI) const {
   State::Value *Saved = valueOf(S, Next.Reg);
-  if (mayReachLocals(S, Next, Address)) {
-    if (!MI.getFlag(MachineInstr::FrameSetup))
-      S.Locals = std::max(S.Locals, State::InUse);
+  bool IsSetup = MI.getFlag(MachineInstr::FrameSetup);
+  if ((IsSetup || S.Locals == State::Unused) &&
+      mayReachLocals(S, Next, Address)) {
+    if (!IsSetup)
+      S.Locals = State::InUse;
     else if (Saved)
       return "a register is saved in the place of a local";
     else if (S.Locals == State::InUse)
@@ -208,19 +223,27 @@ const char *Interpreter::take(State &S, const Step &Next,
       S.Locals = std::max(S.Locals, State::InUse);
     }
     return nullptr;
+  case Step::Sign:
+    if (!S.Signed || !S.SPIsExact || S.SP != Model.EntryOffset ||
+        !valueOf(S, Next.Reg)->InRegister)
+      return "the return address is signed or checked away from its place";
+    S.Signed = !*S.Signed;
+    return nullptr;
   case Step::Call:
     return call(S, MI);
   }
   llvm_unreachable("unknown step");
 }
 
-const char *Interpreter::run(State &S, const MachineInstr &MI) const {
+const char *Interpreter::run(State &S, const MachineInstr &MI,
+                             bool &Changed) const {
   SmallVector<Step, 4> Steps;
   Model.describe(MI, Steps);
   uint64_t Explained = 0;
   for (const Step &Next : Steps) {
     if (const char *Problem = take(S, Next, MI))
       return Problem;
+    Changed |= Next.Base || Overlaps[Next.Reg.id()] || Next.Does == Step::Call;
     if (Next.Does == Step::Call)
       Explained |= StackPointerBit;
     else if (Next.Does != Step::Store)
@@ -235,8 +258,10 @@ const char *Interpreter::run(State &S, const MachineInstr &MI) const {
     uint64_t Bits = Overlaps[MO.getReg().id()] & ~Explained;
     if (Bits & StackPointerBit)
       return "the stack pointer moves by an unknown amount";
-    if (Bits)
+    if (Bits) {
       destroy(S, MO.getReg());
+      Changed = true;
+    }
   }
   return nullptr;
 }

@@ -29,6 +29,8 @@ struct State {
   std::optional<int64_t> FP; ///< none unless it points into the frame
   llvm::SmallVector<Value, 6> Values;
   Contents Locals = Unused;
+  /// Whether the return address is signed. None if that depends on the path.
+  std::optional<bool> Signed = false;
   bool AddressTaken = false; ///< a pointer may lead to a local
 
   /// Keeps only what holds in \p Other too. Returns whether that is less.
@@ -44,7 +46,12 @@ public:
   State onEntry() const;
 
   /// Moves \p S past \p MI. Returns what is wrong with running it, or null.
-  const char *run(State &S, const llvm::MachineInstr &MI) const;
+  /// Sets \p Changed unless sp, fp and the entry values are as they were.
+  const char *run(State &S, const llvm::MachineInstr &MI, bool &Changed) const;
+  void run(State &S, const llvm::MachineInstr &MI) const {
+    bool Changed;
+    run(S, MI, Changed);
+  }
 
   /// Whether the locals are as the function left them, and safe from signals.
   bool holdsLocals(const State &S) const {

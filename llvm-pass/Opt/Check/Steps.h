@@ -13,6 +13,7 @@
 #include <optional>
 
 namespace llvm {
+class MachineFunction;
 class MachineInstr;
 } // namespace llvm
 
@@ -24,6 +25,7 @@ struct Step {
     Load,        ///< from Base + Offset; all of Reg, if that is given
     Store,       ///< to Base + Offset; all of Reg, if that is given
     TakeAddress, ///< Base goes into a value that is not followed further
+    Sign,        ///< the return address in Reg is signed, or authenticated
     Call         ///< other code runs on the stack below sp
   };
 
@@ -44,9 +46,14 @@ public:
   virtual void describe(const llvm::MachineInstr &MI,
                         llvm::SmallVectorImpl<Step> &Steps) const = 0;
 
+  /// Where fp points once it is linked, from the CFA.
+  virtual int64_t recordOffset(const llvm::MachineFunction &MF) const = 0;
+
   llvm::MCRegister SP, FP;
-  /// Where sp points on entry and fp once it is linked, from the CFA.
-  int64_t EntryOffset = 0, RecordOffset = 0;
+  /// Where sp points on entry, from the CFA.
+  int64_t EntryOffset = 0;
+  /// Whether debug information may locate a variable from the whole frame's sp.
+  bool LocatesFromSP = false;
   /// How far below sp no signal handler writes.
   int64_t RedZoneBytes = 0;
   /// The option that turns the target's optimizer off.

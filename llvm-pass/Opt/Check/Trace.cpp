@@ -57,8 +57,9 @@ bool Trace::checkRow(const UnwindRow &Row, const State &S,
     Base = S.SP;
   if (Base != -Row.Offset)
     return fail(MI, "the unwind table has the wrong frame address");
-  if (!is_contained(Numbers, ReturnNumber) &&
-      Row.slotOf(ReturnNumber) != Initial.slotOf(ReturnNumber))
+  if (Row.Signed != S.Signed ||
+      (!is_contained(Numbers, ReturnNumber) &&
+       Row.slotOf(ReturnNumber) != Initial.slotOf(ReturnNumber)))
     return fail(MI, "the unwind table has the wrong return address");
 
   for (auto [Reg, Number, V] :
@@ -77,6 +78,8 @@ bool Trace::checkRow(const UnwindRow &Row, const State &S,
 bool Trace::checkExit(const State &S, const MachineInstr &MI) {
   if (!S.SPIsExact || S.SP != Model.EntryOffset)
     return fail(MI, "the stack pointer is not restored");
+  if (S.Signed != false)
+    return fail(MI, "the return address is still signed");
   for (auto [Reg, V] : zip_equal(Machine.preserved(), S.Values))
     if (!V.InRegister)
       return fail(MI, "the caller's " + nameOf(Reg) + " is not restored");
@@ -111,14 +114,17 @@ void Trace::follow(const MachineBasicBlock &MBB) {
   const MachineInstr *Invoke = invokeIn(MBB);
   LLVM_DEBUG(dbgs() << printMBBReference(MBB) << ": sp at " << S.SP
                     << (S.FP ? ", linked\n" : "\n"));
+  bool Changed = true; // since the row was last held against the state
   for (const MachineInstr &MI : MBB.instrs()) {
-    if (MI.isCFIInstruction())
+    if (MI.isCFIInstruction()) {
       Row.apply(directiveOf(MI), Initial);
+      Changed = true;
+    }
     if (MI.isMetaInstruction() || MI.isBundle())
       continue;
-    if (!checkRow(Row, S, MI))
+    if (std::exchange(Changed, false) && !checkRow(Row, S, MI))
       return;
-    if (const char *What = Machine.run(S, MI)) {
+    if (const char *What = Machine.run(S, MI, Changed)) {
       fail(MI, What);
       return;
     }
@@ -126,6 +132,7 @@ void Trace::follow(const MachineBasicBlock &MBB) {
     if (MI.isReturn() ? !checkExit(S, MI)
                       : MI.isCall() && !checkRow(Row, S, MI))
       return;
+    Changed &= !MI.isCall();
     if (&MI != Invoke)
       continue;
     State Caught = S;

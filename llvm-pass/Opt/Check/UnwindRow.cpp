@@ -46,6 +46,9 @@ bool UnwindRow::apply(const MCCFIInstruction &Directive,
   case MCCFIInstruction::OpGnuArgsSize:
     ArgumentBytes = Directive.getOffset();
     return true;
+  case MCCFIInstruction::OpNegateRAState:
+    Signed = !Signed;
+    return true;
   default:
     return false;
   }

@@ -24,6 +24,7 @@ public:
   unsigned Base = 0;
   int64_t Offset = 0;        ///< from Base to the CFA
   int64_t ArgumentBytes = 0; ///< popped on the way to a landing pad
+  bool Signed = false;       ///< the return address is
 
 private:
   void setSlot(unsigned Reg, std::optional<int64_t> Slot);

@@ -3,10 +3,11 @@
 // Each instruction is followed by all of its own unwind information and no
 // other's. Equal instructions thus have equal information, which keeps the
 // tables exact when later passes merge or duplicate the tails of blocks.
+#include "Diagnostics.h"
 #include "X86/Opt/Frame.h"
 
 #include "llvm/CodeGen/CFIInstBuilder.h"
-#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/IR/Function.h"
 
 using namespace llvm;
 using namespace fpchain::x86;
@@ -24,7 +25,7 @@ public:
 
 private:
   static constexpr int SlotBytes = Frame::SlotBytes;
-  static constexpr int RecordBytes = 2 * SlotBytes;
+  static constexpr int RecordBytes = 2 * SlotBytes, RedZoneBytes = 128;
 
   MachineInstrBuilder emit(unsigned Opcode) {
     MachineInstrBuilder MIB = X86.build(MBB, Before, Opcode).setMIFlag(Flag);
@@ -40,8 +41,9 @@ private:
 
   /// From the address of the record, whether or not that is linked.
   int64_t offsetOf(MCRegister Reg) const {
-    return -SlotBytes *
-           (find(F.Saved, Reg) - F.Saved.begin() + 1 + F.PaddingFirst);
+    int64_t Index = find(F.Saved, Reg) - F.Saved.begin();
+    return -SlotBytes * (Index + 1) -
+           (size_t(Index) < F.Above ? 0 : F.LocalBytes);
   }
   void addressSlot(const MachineInstrBuilder &MIB, MCRegister Reg) const {
     if (State.Linked)
@@ -54,7 +56,7 @@ private:
 
   void link();
   void allocate(Pieces To);
-  void pad() { emit(X86.Push).addReg(X86.Rax, RegState::Undef); }
+  void lowerStack(int64_t From, int64_t To);
   void noteSaved(MCRegister Reg);
   void noteRestored(MCRegister Reg);
 
@@ -80,6 +82,9 @@ void Builder::noteSaved(MCRegister Reg) {
 
 void Builder::noteRestored(MCRegister Reg) {
   State.Saved &= ~X86.setOf(Reg);
+  // Until the return, the red zone keeps such a slot as the table describes it.
+  if (has(F.Throughout, Reg) && offsetOf(Reg) - SlotBytes >= -RedZoneBytes)
+    return;
   describe([&](const CFIInstBuilder &CFI) { CFI.buildRestore(Reg); });
 }
 
@@ -94,31 +99,39 @@ void Builder::link() {
   State.Linked = true;
 }
 
-/// Pushes the registers that are due while their slots come next.
-void Builder::allocate(Pieces To) {
-  int64_t Rest = F.bytesBelowRecord();
-  if (F.PaddingFirst) {
-    pad();
-    Rest -= SlotBytes;
-  }
-  for (MCRegister Reg : F.Saved) {
-    if (has(State, Reg) || !has(To, Reg))
-      break;
-    emit(X86.Push).addReg(Reg, RegState::Kill);
-    noteSaved(Reg);
-    Rest -= SlotBytes;
-  }
-  if (Rest == SlotBytes && F.LocalBytes && !F.PaddingFirst)
-    pad();
-  else if (Rest && areFlagsLive())
-    addAddress(emit(X86.Lea).addDef(X86.SP), X86.SP, -Rest);
-  else if (Rest)
+/// Both offsets are from the record.
+void Builder::lowerStack(int64_t From, int64_t To) {
+  int64_t Bytes = From - To;
+  if (!Bytes)
+    return;
+  if (Bytes == SlotBytes && none_of(F.Saved, [&](MCRegister Reg) {
+        return has(State, Reg) && offsetOf(Reg) == To;
+      }))
+    emit(X86.Push).addReg(X86.Rax, RegState::Undef);
+  else if (areFlagsLive())
+    addAddress(emit(X86.Lea).addDef(X86.SP), X86.SP, -Bytes);
+  else
     emit(X86.SubImmediate)
         .addDef(X86.SP)
         .addReg(X86.SP)
-        .addImm(Rest)
+        .addImm(Bytes)
         ->addRegisterDead(X86.Flags,
                           MBB.getParent()->getSubtarget().getRegisterInfo());
+}
+
+/// Pushes the lower registers, and the upper ones while their slots come next.
+void Builder::allocate(Pieces To) {
+  int64_t Top = 0;
+  for (auto [Index, Reg] : enumerate(F.Saved)) {
+    if (has(State, Reg) || !has(To, Reg) ||
+        (Index < F.Above && offsetOf(Reg) != Top - SlotBytes))
+      continue;
+    lowerStack(Top, offsetOf(Reg) + SlotBytes);
+    emit(X86.Push).addReg(Reg, RegState::Kill);
+    noteSaved(Reg);
+    Top = offsetOf(Reg);
+  }
+  lowerStack(Top, -F.bytesBelowRecord());
   State.Allocated = true;
 }
 
@@ -141,13 +154,11 @@ bool Builder::takeDown(Pieces To) {
   int64_t Rest = State.Allocated && !To.Allocated ? F.bytesBelowRecord() : 0;
   auto IsDue = [&](MCRegister Reg) { return has(State, Reg) && !has(To, Reg); };
 
-  // A pop is shorter than a load, but needs rsp at its slot.
-  bool Pops =
-      Rest && (!F.LocalBytes || F.PaddingFirst) && all_of(F.Saved, IsDue);
   for (MCRegister Reg : reverse(F.Saved)) {
     if (!IsDue(Reg))
       continue;
-    if (Pops) {
+    // A pop is shorter than a load, but needs rsp at its slot.
+    if (offsetOf(Reg) == -Rest) {
       emit(X86.Pop).addDef(Reg);
       Rest -= SlotBytes;
     } else {
@@ -167,7 +178,8 @@ bool Builder::takeDown(Pieces To) {
     emit(X86.Pop).addDef(X86.FP);
   describe([&](const CFIInstBuilder &CFI) {
     CFI.buildDefCFA(X86.SP, SlotBytes);
-    CFI.buildRestore(X86.FP);
+    if (!F.Throughout.Linked)
+      CFI.buildRestore(X86.FP);
   });
   return Rest;
 }
@@ -177,21 +189,25 @@ void Frame::change(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
   assert((To.Linked || !To.Allocated) && "locals are addressed from rbp");
   Builder B(MBB, Before, *this, From, X86);
   B.build(To);
-  UsesLeave |= B.takeDown(To);
+  if (B.takeDown(To) && !std::exchange(UsesLeave, true))
+    remark(MF.getFunction(), "Leave",
+           "leave frees the frame and unlinks the record in one instruction");
 }
 
-static bool hasLocals(const MachineFrameInfo &MFI) {
-  return MFI.getMaxCallFrameSize() ||
-         any_of(seq(MFI.getObjectIndexEnd()),
-                [&](int Index) { return !MFI.isDeadObjectIndex(Index); });
+/// Outside the stack area's region only a move can save a register, and that is
+/// three bytes longer than a push.
+Frame::Frame(MachineFunction &MF, const Machine &X86) : MF(MF), X86(X86) {
+  if (MF.getFunction().hasOptSize())
+    SavesLieIn = StackArea;
 }
 
-/// Registers that are saved where the frame is allocated go first, so that they
-/// can be pushed.
+/// Registers that are saved just where the frame is allocated go below the
+/// locals or, failing that, first. Either way they can be pushed.
 void Frame::layOut(function_ref<unsigned(MCRegister)> Distance) {
   sort(Saved, [&](MCRegister A, MCRegister B) {
     return std::pair(Distance(A), B.id()) < std::pair(Distance(B), A.id());
   });
-  PaddingFirst = LocalBytes == SlotBytes && !hasLocals(MF.getFrameInfo()) &&
-                 none_of(Saved, Distance);
+  size_t Below = raiseLocals(Saved.size() - count_if(Saved, Distance));
+  std::rotate(Saved.begin(), Saved.begin() + Below, Saved.end());
+  Above = Saved.size() - Below;
 }

@@ -4,12 +4,14 @@
 //        caller's rbp      <- rbp, once Linked
 //        Saved[0]
 //        ...
-//        Saved[n-1]
-//        locals, padding   <- rsp, once Allocated
+//        locals, padding
+//        Saved[Above]
+//        ...               <- rsp, once Allocated
 //
 // Each piece has one address however it is reached. Until the frame is
-// allocated the slots of the saved registers lie in the red zone, so a register
-// can be saved with neither of the other pieces in place.
+// allocated the upper slots lie in the red zone, so their registers can be
+// saved with neither of the other pieces in place. The lower ones are pushed
+// and popped with the allocation, and then `leave` drops the locals.
 #ifndef FPCHAIN_X86_OPT_FRAME_H
 #define FPCHAIN_X86_OPT_FRAME_H
 
@@ -22,15 +24,11 @@ class Frame final : public opt::Frame {
 public:
   static constexpr int SlotBytes = 8;
 
-  Frame(llvm::MachineFunction &MF, const Machine &X86) : MF(MF), X86(X86) {}
+  Frame(llvm::MachineFunction &MF, const Machine &X86);
 
-  /// Removes the prologue, the epilogues and their unwind information, if they
-  /// are of the plain kind and nothing else sets rbp or rsp. Otherwise leaves
-  /// the function as it is, and returns false.
-  bool remove();
-
-  RegisterSet freeRegisters(opt::Flow &Graph, opt::Blocks &Allocated) override;
-  bool isAllocatedBySaves() const override { return !LocalBytes; }
+  bool isRecordAlone() const override;
+  bool remove() override;
+  bool hasLocals() const override { return LocalBytes; }
   void layOut(llvm::function_ref<unsigned(llvm::MCRegister)> Distance) override;
   void change(llvm::MachineBasicBlock &MBB,
               llvm::MachineBasicBlock::iterator Before, opt::Pieces From,
@@ -41,14 +39,15 @@ public:
   }
 
   int64_t LocalBytes = 0;
-  /// The locals are one word of padding, and lie above the saved registers.
-  /// Then leave drops them, and the registers can still be popped.
-  bool PaddingFirst = false;
-  bool UsesLeave = false;
+  size_t Above = 0;
 
 private:
+  /// Moves the locals up by as many as \p Slots, and returns by how many.
+  size_t raiseLocals(size_t Slots);
+
   llvm::MachineFunction &MF;
   const Machine &X86;
+  bool UsesLeave = false;
 };
 
 } // namespace fpchain::x86

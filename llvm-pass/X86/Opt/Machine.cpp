@@ -1,25 +1,20 @@
 #include "X86/Opt/Machine.h"
 #include "Names.h"
 
-#include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace fpchain::x86;
 
-Machine::Machine(const ISA &Base)
-    : ISA(Base), Load(opcodeNamed(TM, "MOV64rm")),
-      Store(opcodeNamed(TM, "MOV64mr")), Flags(registerNamed(TM, "EFLAGS")),
-      MRI(*TM.getMCRegisterInfo()), Wide(MRI.getNumRegs()) {
-  Sets.resize(MRI.getNumRegs());
-  unsigned Count = 0;
+Machine::Machine(const TargetMachine &TM)
+    : ISA(TM), Registers(*TM.getMCRegisterInfo()),
+      Load(opcodeNamed(TM, "MOV64rm")), Store(opcodeNamed(TM, "MOV64mr")),
+      Flags(registerNamed(TM, "EFLAGS")) {
   auto Enter = [&](StringRef Name) {
     MCRegister Reg = registerNamed(TM, Name);
-    for (MCPhysReg Part : MRI.subregs_inclusive(Reg))
-      Sets[Part] = 1U << Count;
-    ++Count;
-    Wide[Reg.id()] = Wide[lowHalfOf(Reg).id()] = true;
-    return Reg;
+    return enter(Reg, *find_if(MRI.subregs(Reg), [&](MCPhysReg Part) {
+                   return range_size(MRI.superregs(Part)) == 1;
+                 }));
   };
   for (StringRef Name :
        {"RAX", "RCX", "RDX", "RSI", "RDI", "R8", "R9", "R10", "R11"})
@@ -29,16 +24,7 @@ Machine::Machine(const ISA &Base)
   Rax = Scratch.front();
   FramePointer = setOf(Enter("RBP"));
   StackPointer = setOf(Enter("RSP"));
+  // No instruction can name one of these together with sil or r8b.
   for (StringRef Name : {"AH", "BH", "CH", "DH"})
-    HighBytes.push_back(registerNamed(TM, Name));
-}
-
-bool Machine::isHighByte(MCRegister Reg) const {
-  return is_contained(HighBytes, Reg);
-}
-
-MCRegister Machine::lowHalfOf(MCRegister Reg) const {
-  return *find_if(MRI.subregs(Reg), [&](MCPhysReg Part) {
-    return range_size(MRI.superregs(Part)) == 1;
-  });
+    Awkward.push_back(registerNamed(TM, Name));
 }

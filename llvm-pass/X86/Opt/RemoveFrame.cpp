@@ -120,6 +120,10 @@ static bool matchBody(MachineFunction &MF, const Machine &X86,
   return true;
 }
 
+bool Frame::isRecordAlone() const {
+  return MF.getFrameInfo().getStackSize() == uint64_t{SlotBytes};
+}
+
 bool Frame::remove() {
   const MachineFrameInfo &MFI = MF.getFrameInfo();
   const MachineRegisterInfo &MRI = MF.getRegInfo();

@@ -33,6 +33,9 @@ public:
   explicit X86StackModel(const TargetMachine &TM);
   void describe(const MachineInstr &MI,
                 SmallVectorImpl<Step> &Steps) const override;
+  int64_t recordOffset(const MachineFunction &) const override {
+    return -2 * Word;
+  }
 
 private:
   static constexpr int64_t Word = 8;
@@ -58,7 +61,6 @@ X86StackModel::X86StackModel(const TargetMachine &TM)
   SP = registerNamed(TM, "RSP");
   FP = registerNamed(TM, "RBP");
   EntryOffset = -Word;
-  RecordOffset = -2 * Word;
   RedZoneBytes = 128;
   OffSwitch = "fpchain-x86-optimize";
 }

@@ -39,7 +39,8 @@ define tailcc void @signed_and_pops([8 x i64], i64) "sign-return-address"="non-l
   ret void
 }
 
-; minsize keeps the epilogue's directives, and nothing is outlined.
+; minsize keeps the epilogue's directives. A fragment's record would cost more
+; than these two share.
 ; CHECK-LABEL: small:
 ; CHECK:       stp x29, x30, [sp, #-16]!
 ; CHECK-NEXT:  .cfi_def_cfa_offset 16

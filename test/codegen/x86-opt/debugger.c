@@ -44,6 +44,14 @@ OPAQUE long freed(long rare) {
   return sink;
 }
 
+// The array is found where it was moved to, above the saved registers.
+// CHECK: raised: array[1] = 88{{( \| <optimized out>)?$}}
+OPAQUE long raised(long a, long b) {
+  volatile long array[4];
+  array[a & 2] = 0, array[1] = 88;
+  return get(1) * a + b + array[1];
+}
+
 // CHECK: copied: kept = 40{{( \| <optimized out>)?$}}
 // CHECK: the last line has 2 locations and 2 hits
 // CHECK: locals there: kept{{$}}
@@ -58,6 +66,7 @@ int main(void) {
   for (long rare = 0; rare < 2; rare++) {
     on_stack(rare, 2, 3, 4, 5, 6, 7, (struct Triple){11, 12, 13});
     freed(rare);
+    raised(rare, 2);
     copied(rare, (long[]){40, 0, 2});
   }
 }

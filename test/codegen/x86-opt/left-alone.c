@@ -1,9 +1,8 @@
-// Frames that are not plain, or not meant to be fast, stay as LLVM laid them out.
+// Frames that are not plain, or not optimized, stay as LLVM laid them out.
 // RUN: fpchain-cc %{x64} -O2 -S %s -o - | FileCheck %s --check-prefixes=CHECK,PLAIN
 // DEFINE: %{stock} = fpchain-cc -O2 -S %s -o - -mllvm -verify-machineinstrs
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=leave
 // RUN: %{stock} %{x64} -mllvm -fpchain-x86-optimize=false | %{check}
-// RUN: %{stock} %{x64} -Os | %{check}
 // RUN: %{stock} %{x64} -O0 | %{check}
 // RUN: %{stock} %{x64} -mno-red-zone | %{check}
 // RUN: %{stock} %{x64} -mspeculative-load-hardening | %{check}

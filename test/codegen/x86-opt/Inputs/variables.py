@@ -1,7 +1,8 @@
 """Run by gdb on debugger.c. Prints all that it shows of some variables."""
 import gdb
 
-WATCHED = {"on_stack": ["triple"], "freed": ["array[0]"], "copied": ["kept"]}
+WATCHED = {"on_stack": ["triple"], "freed": ["array[0]"], "raised": ["array[1]"],
+           "copied": ["kept"]}
 RED_ZONE_BYTES = 128
 
 
@@ -23,7 +24,7 @@ def values_in(function, expression):
     values = set()
     for call in range(2):
         # Before it is filled, an array holds anything.
-        is_set = function != "freed"
+        is_set = not expression.startswith("array")
         while gdb.selected_frame().name() == function:
             instruction = quietly("x/i $pc")
             # Ahead of a plain prologue and after its epilogue, LLVM's own are wrong too.

@@ -41,7 +41,7 @@ CHOICES = {
     "arm": ARM_CHOICES, "thumb": ARM_CHOICES,
 }
 COMMON_CHOICES = [
-    ["-O2", "-O2", "-O2", "-O2", "-O3", "-O3", "-O1", "-Os"],
+    ["-O2", "-O2", "-O2", "-O2", "-O3", "-O3", "-O1", "-Os", "-Os", "-Oz", "-Oz"],
     ["", "", "", "-fstack-protector-strong", "-ftrivial-auto-var-init=pattern"],
     ["", "-fPIC", "-fPIC -fno-plt", "-fno-pic -no-pie"],
     ["", "", "", "-flto", "-flto=thin", "-mllvm=-enable-ipra"],

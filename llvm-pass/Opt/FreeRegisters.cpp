@@ -1,5 +1,3 @@
-// Frees callee-saved registers on the paths that make no call.
-//
 // A value that lives across one call, however cold, gets a callee-saved
 // register for its whole life, most often from the first instruction on:
 //
@@ -10,8 +8,8 @@
 //
 // On the left rbx must be saved on every path. Outside the region that calls, a
 // scratch register does as well, with a copy on the edges of that region.
+#include "Opt/FreeRegisters.h"
 #include "Opt/Needs.h"
-#include "X86/Opt/Frame.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
@@ -21,14 +19,7 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
-using namespace fpchain;
-using namespace fpchain::x86;
-using fpchain::opt::Blocks;
-using fpchain::opt::Edge;
-using fpchain::opt::Flow;
-
-/// A save and a restore, on the paths that stay outside the region.
-static constexpr double SavedInstructions = 2;
+using namespace fpchain::opt;
 
 namespace {
 /// Blocks outside the region, joined by the edges on which the register is
@@ -42,17 +33,17 @@ struct Web {
 class Renamer {
 public:
   Renamer(MachineFunction &MF, Flow &Graph, Blocks &Region, MCRegister Reg,
-          const Machine &X86)
+          const Registers &Regs)
       : MF(MF), TII(*MF.getSubtarget().getInstrInfo()),
         TRI(*MF.getSubtarget().getRegisterInfo()), Graph(Graph), Region(Region),
-        X86(X86), Reg(Reg), RegSet(X86.setOf(Reg)) {}
+        Regs(Regs), Reg(Reg), RegSet(Regs.setOf(Reg)) {}
 
   /// Does nothing if the copies would cost \p Budget instructions or more.
   bool run(double Budget);
 
 private:
   bool isPart(const MachineOperand &MO) const {
-    return MO.isReg() && X86.setOf(MO.getReg()) == RegSet;
+    return MO.isReg() && Regs.setOf(MO.getReg()) == RegSet;
   }
   /// The same part of \p Substitute that \p Part is of the register.
   MCRegister translate(MCRegister Part, MCRegister Substitute) const {
@@ -76,7 +67,7 @@ private:
   const TargetRegisterInfo &TRI;
   Flow &Graph;
   Blocks &Region;
-  const Machine &X86;
+  const Registers &Regs;
   MCRegister Reg;
   RegisterSet RegSet;
 };
@@ -87,16 +78,16 @@ static constexpr RegisterSet EveryRegister = ~RegisterSet(0);
 /// The other register, if \p MI copies at least 32 bits to or from ours.
 RegisterSet Renamer::copyPartner(const MachineInstr &MI) const {
   if (!MI.isCopy() || isPart(MI.getOperand(0)) == isPart(MI.getOperand(1)) ||
-      !X86.isWide(MI.getOperand(0).getReg()))
+      !Regs.isWide(MI.getOperand(0).getReg()))
     return 0;
-  return X86.setOf(MI.getOperand(isPart(MI.getOperand(0))).getReg());
+  return Regs.setOf(MI.getOperand(isPart(MI.getOperand(0))).getReg());
 }
 
 /// The low 32 or all 64 bits, whichever covers what is live into \p MBB.
 MCRegister Renamer::livePart(const MachineBasicBlock &MBB) const {
-  if (!(liveInto(MBB, X86) & RegSet))
+  if (!(liveInto(MBB, Regs) & RegSet))
     return MCRegister();
-  return MBB.isLiveIn(Reg) ? Reg : X86.lowHalfOf(Reg);
+  return MBB.isLiveIn(Reg) ? Reg : Regs.lowHalfOf(Reg);
 }
 
 SmallVector<Web> Renamer::findWebs() const {
@@ -108,7 +99,7 @@ SmallVector<Web> Renamer::findWebs() const {
           Classes.join(From->getNumber(), MBB.getNumber());
   MapVector<unsigned, Web> Webs;
   for (MachineBasicBlock &MBB : MF)
-    if (!Region.contains(MBB) && (registersBusyIn(MBB, X86) & RegSet))
+    if (!Region.contains(MBB) && (registersBusyIn(MBB, Regs) & RegSet))
       Webs[Classes.findLeader(MBB.getNumber())].Members.push_back(&MBB);
   return SmallVector<Web>(make_second_range(Webs));
 }
@@ -118,15 +109,18 @@ RegisterSet Renamer::unfitFor(const MachineInstr &MI) const {
   if (none_of(MI.operands(), [&](auto &MO) { return isPart(MO); }))
     return 0;
   const MCInstrDesc &Desc = MI.getDesc();
-  auto Overlaps = [&](MCPhysReg Fixed) { return X86.setOf(Fixed) == RegSet; };
+  auto Overlaps = [&](MCPhysReg Fixed) { return Regs.setOf(Fixed) == RegSet; };
   if (any_of(Desc.implicit_uses(), Overlaps) ||
       any_of(Desc.implicit_defs(), Overlaps))
     return EveryRegister;
 
   RegisterSet Unfit = 0;
   for (const MachineOperand &MO : MI.operands()) {
-    if (MO.isReg() && (X86.isHighByte(MO.getReg()) || MO.isEarlyClobber()))
+    if (MO.isReg() && is_contained(Regs.Awkward, MO.getReg().asMCReg()))
       return EveryRegister;
+    if (MO.isReg() && MO.isEarlyClobber())
+      for (const MachineOperand &Other : MI.operands())
+        Unfit |= Other.isReg() ? Regs.setOf(Other.getReg()) : 0;
     // Any other implicit operand only tells liveness of the whole register.
     if (!isPart(MO) || MO.isImplicit())
       continue;
@@ -134,9 +128,9 @@ RegisterSet Renamer::unfitFor(const MachineInstr &MI) const {
       return EveryRegister;
     if (const TargetRegisterClass *Class =
             MI.getRegClassConstraint(MO.getOperandNo(), &TII, &TRI))
-      for (MCRegister Substitute : X86.Scratch)
+      for (MCRegister Substitute : Regs.Scratch)
         if (!Class->contains(translate(MO.getReg(), Substitute)))
-          Unfit |= X86.setOf(Substitute);
+          Unfit |= Regs.setOf(Substitute);
   }
   return Unfit;
 }
@@ -146,16 +140,18 @@ RegisterSet Renamer::unfitFor(const MachineInstr &MI) const {
 RegisterSet Renamer::conflictsIn(const MachineBasicBlock &MBB) const {
   RegisterSet Conflicts = 0, Live = 0;
   for (const MachineBasicBlock *To : MBB.successors())
-    Live |= liveInto(*To, X86);
+    Live |= liveInto(*To, Regs);
   for (const MachineInstr &MI : reverse(MBB)) {
     if (MI.isDebugInstr())
       continue;
     RegisterSet Written = 0, Ended = 0, Read = 0;
     for (const MachineOperand &MO : MI.operands()) {
-      RegisterSet Set = MO.isReg() ? X86.setOf(MO.getReg()) : 0;
+      if (MO.isRegMask() && !MI.isReturn())
+        Written |= Regs.clobberedBy(MO);
+      RegisterSet Set = MO.isReg() ? Regs.setOf(MO.getReg()) : 0;
       if (Set && MO.isDef()) {
         Written |= Set;
-        Ended |= X86.isWide(MO.getReg()) ? Set : 0;
+        Ended |= Regs.isWide(MO.getReg()) ? Set : 0;
       } else if (Set && !MO.isUndef()) {
         Read |= Set;
       }
@@ -171,13 +167,17 @@ RegisterSet Renamer::conflictsIn(const MachineBasicBlock &MBB) const {
   if (livePart(MBB) && any_of(MBB.predecessors(), [&](MachineBasicBlock *From) {
         return Region.contains(*From);
       }))
-    Conflicts |= liveInto(MBB, X86);
+    Conflicts |= liveInto(MBB, Regs);
   return Conflicts;
 }
 
 /// Returns how many copies the best substitute would remove.
 std::optional<double> Renamer::chooseSubstitute(Web &W) {
   RegisterSet Conflicts = 0;
+  // A flag such as -fcall-saved-x9 can take a register from the scratch ones.
+  for (const MCPhysReg *Kept = MF.getRegInfo().getCalleeSavedRegs(); *Kept;
+       ++Kept)
+    Conflicts |= Regs.setOf(*Kept);
   SmallDenseMap<unsigned, double> Copies;
   for (const MachineBasicBlock *MBB : W.Members) {
     Conflicts |= conflictsIn(*MBB);
@@ -187,8 +187,8 @@ std::optional<double> Renamer::chooseSubstitute(Web &W) {
   }
   std::optional<double> Best;
   // Without a copy to remove, leave the argument registers to those with one.
-  for (MCRegister Substitute : reverse(X86.Scratch)) {
-    RegisterSet Set = X86.setOf(Substitute);
+  for (MCRegister Substitute : reverse(Regs.Scratch)) {
+    RegisterSet Set = Regs.setOf(Substitute);
     if ((Conflicts & Set) || MF.getRegInfo().isReserved(Substitute) ||
         (Best && Copies.lookup(Set) <= *Best))
       continue;
@@ -221,7 +221,7 @@ void Renamer::rename(MachineBasicBlock &MBB, MCRegister Substitute) const {
           MO.setIsRenamable();
       }
       // The substitute may now live on where it used to die.
-      if (!MO.isReg() || X86.setOf(MO.getReg()) != X86.setOf(Substitute))
+      if (!MO.isReg() || Regs.setOf(MO.getReg()) != Regs.setOf(Substitute))
         continue;
       if (MO.isDef())
         MO.setIsDead(false);
@@ -283,18 +283,10 @@ bool Renamer::run(double Budget) {
   return true;
 }
 
-RegisterSet x86::Frame::freeRegisters(Flow &Graph, Blocks &Region) {
-  if (Region.empty() || Region.contains(MF.front()))
-    return 0;
-  double StaysOutside = 1;
-  for (Edge E : Graph.boundary(Region))
-    if (Region.contains(*E.second))
-      StaysOutside -= Graph.frequency(E);
-
-  RegisterSet Freed = 0;
-  for (MCRegister Reg : Saved)
-    if (Renamer(MF, Graph, Region, Reg, X86)
-            .run(SavedInstructions * StaysOutside))
-      Freed |= X86.setOf(Reg);
-  return Freed;
+bool fpchain::opt::freeRegister(MachineFunction &MF, Flow &Graph,
+                                Blocks &Region, MCRegister Reg, double SaveCost,
+                                const Registers &Regs) {
+  return !Region.empty() && !Region.contains(MF.front()) &&
+         Renamer(MF, Graph, Region, Reg, Regs)
+             .run(SaveCost * (1 - Graph.entries(Region)));
 }

@@ -1,4 +1,4 @@
-#include "X86/Opt/Choose.h"
+#include "Opt/Choose.h"
 #include "Compat/API.h"
 #include "InlineAsm.h"
 #include "Policy.h"
@@ -24,11 +24,10 @@ static bool hasAny(const Function &F, ArrayRef<Attribute::AttrKind> Kinds) {
 static bool isWanted(const MachineFunction &MF) {
   const Function &F = MF.getFunction();
   return optimizesFrames(F) && framesOf(F) >= Frames::Calls &&
-         !F.hasOptNone() && !F.hasOptSize() &&
-         MF.getSubtarget().getFrameLowering()->hasFP(MF);
+         !F.hasOptNone() && MF.getSubtarget().getFrameLowering()->hasFP(MF);
 }
 
-/// Whether the return address stays put, and the System V ABI's scratch
+/// Whether the return address stays put, and the C convention's scratch
 /// registers are the function's to use.
 static bool hasPlainConvention(const MachineFunction &MF) {
   const Function &F = MF.getFunction();
@@ -38,8 +37,7 @@ static bool hasPlainConvention(const MachineFunction &MF) {
     return false;
   return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::GHC},
                       F.getCallingConv()) &&
-         !guaranteesTailCalls(F.getCallingConv(), MF.getTarget()) &&
-         !F.hasFnAttribute("no_caller_saved_registers");
+         !guaranteesTailCalls(F.getCallingConv(), MF.getTarget());
 }
 
 /// Whether only the function's own instructions look at its frame, and they
@@ -57,19 +55,18 @@ static bool hasPrivateFrame(const MachineFunction &MF) {
                   Attribute::SanitizeMemory, Attribute::SanitizeThread});
 }
 
-/// Whether rsp is at a fixed distance from rbp, above a red zone. Hardening
-/// against speculation keeps its state in rsp, where leave would lose it.
+/// Whether sp is at a fixed distance from the record. Hardening against
+/// speculation keeps its state in sp, where an epilogue of ours would lose it.
 static bool hasPlainStack(const MachineFunction &MF) {
   const MachineFrameInfo &MFI = MF.getFrameInfo();
   return !MFI.hasVarSizedObjects() && !MFI.hasOpaqueSPAdjustment() &&
          !MFI.hasCopyImplyingStackAdjustment() && !MF.shouldSplitStack() &&
          !MF.getSubtarget().getRegisterInfo()->hasStackRealignment(MF) &&
-         !hasAny(MF.getFunction(),
-                 {Attribute::NoRedZone, Attribute::SpeculativeLoadHardening});
+         !MF.getFunction().hasFnAttribute(Attribute::SpeculativeLoadHardening);
 }
 
 /// How much a callee pops is forgotten at frame layout, so the final check
-/// could not follow rsp past the call.
+/// could not follow sp past the call.
 static bool hasPoppingCallee(const MachineFunction &MF) {
   if (!MF.getFrameInfo().adjustsStack())
     return false;
@@ -80,17 +77,6 @@ static bool hasPoppingCallee(const MachineFunction &MF) {
       return MI.getOpcode() == EndsCall && MI.getOperand(1).getImm();
     });
   });
-}
-
-/// Hardening against load value injection turns each return into a pop and a
-/// jump, through a register that it picks after the unwind table is written.
-static bool rewritesReturns(const MachineFunction &MF) {
-  StringRef Features =
-      MF.getFunction().getFnAttribute("target-features").getValueAsString();
-  auto Hardens = [](StringRef List) {
-    return List.contains("+lvi-cfi") || List.contains("+seses");
-  };
-  return Hardens(Features) || Hardens(MF.getTarget().getTargetFeatureString());
 }
 
 /// At the start of each further section of a function, LLVM describes the whole
@@ -104,17 +90,28 @@ static bool mayBeSplit(const MachineFunction &MF) {
          (Splitter && Splitter->getNumOccurrences());
 }
 
-bool x86::chooseFunction(MachineFunction &MF) {
-  bool Chosen = MF.getTarget().getTargetTriple().isArch64Bit() &&
-                isWanted(MF) && hasPlainConvention(MF) && hasPrivateFrame(MF) &&
-                hasPlainStack(MF) && !mayBeSplit(MF) &&
+static constexpr StringLiteral ChosenAttribute = "fpchain-rearranged";
+
+bool opt::isChosen(const MachineFunction &MF) {
+  return MF.getFunction().hasFnAttribute(ChosenAttribute);
+}
+
+void opt::setChosen(MachineFunction &MF, bool Chosen) {
+  if (Chosen)
+    MF.getFunction().addFnAttr(ChosenAttribute);
+  else if (isChosen(MF))
+    MF.getFunction().removeFnAttr(ChosenAttribute);
+}
+
+void opt::chooseFunction(MachineFunction &MF,
+                         bool (*SuitsTarget)(const MachineFunction &)) {
+  bool Chosen = isWanted(MF) && SuitsTarget(MF) && hasPlainConvention(MF) &&
+                hasPrivateFrame(MF) && hasPlainStack(MF) && !mayBeSplit(MF) &&
                 MF.front().pred_empty() && !hasPoppingCallee(MF) &&
-                !rewritesReturns(MF) &&
                 !MF.getFunction().hasFnAttribute("zero-call-used-regs");
-  if (Chosen) {
+  setChosen(MF, Chosen);
+  if (Chosen)
     compat::clearShrinkWrapping(MF.getFrameInfo());
-  } else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF)) {
+  else if (framesOf(MF.getFunction()) == Frames::All || mayBeSplit(MF))
     undoShrinkWrapping(MF);
-  }
-  return Chosen;
 }
