@@ -44,9 +44,9 @@ def measure_frames(pythons: list[str], rounds: int) -> None:
 def measure_rows() -> None:
     Path("main.c").write_text("int main(void) {}")
     print("| Duktape at -O2 | Rows | Without the code table |\n|---|--:|--:|")
-    for name, compiler in {"clang": ["clang-22"], "--frames=all": ["fpchain-cc", "--frames=all"],
-                           "--frames=calls": ["fpchain-cc", "--frames=calls"]}.items():
-        subprocess.run([*compiler, "-O2", "main.c", DUKTAPE, "-lm", "-o", "duktape"], check=True)
+    for name in ("--frames=off", "--frames=all", "--frames=calls"):
+        subprocess.run(["fpchain-cc", name, "-O2", "main.c", DUKTAPE, "-lm", "-o", "duktape"],
+                       check=True)
         rows, without = re.findall(r"(\d+) rows, or (\d+) .*duktape", record("./duktape"))[0]
         print(f"| {name} | {int(rows):,} | {int(without):,} |", flush=True)
 

@@ -13,7 +13,9 @@ if(FPCHAIN_ARCHIVE_zstd)
   list(APPEND FPCHAIN_LIBBPF_ARCHIVES ${FPCHAIN_ARCHIVE_zstd})
 endif()
 if(NOT FPCHAIN_CLANG)
-  find_program(FPCHAIN_CLANG NAMES clang-22 clang)
+  execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/../../../scripts/llvm-version"
+    OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_program(FPCHAIN_CLANG NAMES clang-${llvm} clang)
 endif()
 option(FPCHAIN_BPF "Build the bpf engine, if libbpf and clang are there" ON)
 
