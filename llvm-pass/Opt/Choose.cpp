@@ -6,6 +6,7 @@
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
@@ -40,14 +41,23 @@ static bool hasPlainConvention(const MachineFunction &MF) {
          !guaranteesTailCalls(F.getCallingConv(), MF.getTarget());
 }
 
+/// Before frame layout, only a register variable does. What it reaches by an
+/// offset could not be told from a local afterwards.
+static bool namesFrameRegister(const MachineFunction &MF) {
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  return any_of(
+      MRI.use_nodbg_operands(MRI.getTargetRegisterInfo()->getFrameRegister(MF)),
+      [](const MachineOperand &MO) { return !MO.isImplicit(); });
+}
+
 /// Whether only the function's own instructions look at its frame, and they
 /// show it in their operands.
 static bool hasPrivateFrame(const MachineFunction &MF) {
   const MachineFrameInfo &MFI = MF.getFrameInfo();
-  return !MFI.isFrameAddressTaken() && !MFI.hasStackMap() &&
-         !MFI.hasPatchPoint() && !MF.getFunction().hasGC() &&
-         !MF.exposesReturnsTwice() && !MF.callsEHReturn() &&
-         !MF.callsUnwindInit() && !MF.hasEHFunclets() &&
+  return !MFI.isFrameAddressTaken() && !namesFrameRegister(MF) &&
+         !MFI.hasStackMap() && !MFI.hasPatchPoint() &&
+         !MF.getFunction().hasGC() && !MF.exposesReturnsTwice() &&
+         !MF.callsEHReturn() && !MF.callsUnwindInit() && !MF.hasEHFunclets() &&
          !MFI.hasFunctionContextIndex() &&
          !MF.getFunction().hasFnAttribute(BorrowsAttribute) &&
          !hasAny(MF.getFunction(),
