@@ -9,6 +9,7 @@
 
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/IR/Function.h"
 #include "llvm/MC/MCDwarf.h"
 #include "llvm/MC/MCInstrInfo.h"
 #include "llvm/Target/TargetMachine.h"
@@ -120,6 +121,14 @@ static bool matchBody(MachineFunction &MF, const Machine &X86,
   return true;
 }
 
+/// LLVM probes by the size of the locals, as it has just pushed the saves. Ours
+/// may be made later or never, so their slots count as untouched too.
+static bool mayCrossGuardPage(const Function &F, int64_t Bytes) {
+  return F.hasFnAttribute("probe-stack") &&
+         uint64_t(Bytes) >=
+             F.getFnAttributeAsParsedInteger("stack-probe-size", 4096);
+}
+
 bool Frame::isRecordAlone() const {
   return MF.getFrameInfo().getStackSize() == uint64_t{SlotBytes};
 }
@@ -141,7 +150,9 @@ bool Frame::remove() {
       int64_t(MFI.getStackSize()) - SlotBytes * int64_t(Saved.size() + 1);
 
   SmallPtrSet<MachineInstr *, 32> Matched;
-  if (!isInt<31>(LocalBytes) || !matchPrologue(MF.front(), *this, X86, Matched))
+  if (!isInt<31>(LocalBytes) ||
+      mayCrossGuardPage(MF.getFunction(), bytesBelowRecord()) ||
+      !matchPrologue(MF.front(), *this, X86, Matched))
     return false;
   for (MachineBasicBlock &MBB : MF)
     if (MBB.isReturnBlock() && !matchEpilogue(MBB, *this, X86, Matched))
