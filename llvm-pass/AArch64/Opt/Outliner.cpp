@@ -63,17 +63,38 @@ static MCSymbol *fenceIn(const MachineFunction &MF) {
   return MF.getContext().getOrCreateSymbol(".Lfpchain.fence");
 }
 
+static bool freesStack(const MachineInstr &MI, const Machine &A64) {
+  return MI.getFlag(MachineInstr::FrameDestroy) &&
+         MI.definesRegister(A64.SP, /*TRI=*/nullptr);
+}
+
+/// The blocks that a rearranged function may enter after it has freed its
+/// locals. The final check cannot tell that a fragment called from there does
+/// not read them.
+static opt::Blocks afterFreeing(MachineFunction &MF, const Machine &A64) {
+  opt::Blocks Next;
+  if (!opt::isChosen(MF))
+    return Next;
+  for (const MachineBasicBlock &MBB : MF)
+    if (any_of(MBB, [&](auto &MI) { return freesStack(MI, A64); }))
+      for (const MachineBasicBlock *To : MBB.successors())
+        Next.insert(*To);
+  return opt::Flow(MF).reachableFrom(Next);
+}
+
 void aarch64::fenceOutliner(MachineFunction &MF, const Decoder &D,
                             const Machine &A64) {
   FrameAnalysis Frame(MF, D, FPCHAIN_LAYOUT_AARCH64);
   MCSymbol *Fence = fenceIn(MF);
+  opt::Blocks AfterFreeing = afterFreeing(MF, A64);
   for (MachineBasicBlock &MBB : MF) {
     SmallVector<MachineInstr *> Starts;
-    bool Ends = false;
+    bool Ends = false, Freed = AfterFreeing.contains(MBB);
     Frame.visit(MBB, [&](const FrameAnalysis::Transition &T) {
       if (!T.MI)
         return;
-      bool Stays = T.Before.Link != Chain::Own || T.MI->isBundled() ||
+      Freed |= freesStack(*T.MI, A64);
+      bool Stays = Freed || T.Before.Link != Chain::Own || T.MI->isBundled() ||
                    T.MI->isTerminator() || mustStay(*T.MI, A64);
       // The outliner itself leaves a branch to another block alone.
       if ((Stays || Ends) && (!T.MI->isTerminator() || MBB.succ_empty()))

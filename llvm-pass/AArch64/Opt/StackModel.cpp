@@ -114,6 +114,19 @@ bool AArch64StackModel::describeAccess(const MachineInstr &MI,
   return true;
 }
 
+/// LLVM says of every hint, such as `bti` and `nop`, that it may load. A load
+/// that names a symbol, as from the GOT, reads no stack either.
+static bool loadsThroughPointer(const MachineInstr &MI) {
+  return MI.mayLoad() &&
+         any_of(MI.uses(),
+                [](const MachineOperand &MO) {
+                  return MO.isReg() && MO.isUse();
+                }) &&
+         none_of(MI.explicit_uses(), [](const MachineOperand &MO) {
+           return MO.isGlobal() || MO.isSymbol() || MO.isCPI();
+         });
+}
+
 void AArch64StackModel::describe(const MachineInstr &MI,
                                  SmallVectorImpl<Step> &Steps) const {
   if (is_contained(Signs, MI.getOpcode()))
@@ -125,7 +138,7 @@ void AArch64StackModel::describe(const MachineInstr &MI,
       Steps.push_back({Step::TakeAddress, {}, MO.getReg()});
   if (MI.isCall() && !MI.isReturn())
     Steps.push_back({Step::Call});
-  else if (MI.mayLoad() || MI.isInlineAsm())
+  else if (loadsThroughPointer(MI) || MI.isInlineAsm())
     Steps.push_back({Step::Load});
 }
 

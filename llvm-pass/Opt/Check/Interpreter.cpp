@@ -146,7 +146,8 @@ const char *Interpreter::store(State &S, const Step &Next,
                                std::optional<int64_t> Address,
                                const MachineInstr &MI) const {
   State::Value *Saved = valueOf(S, Next.Reg);
-  bool IsSetup = MI.getFlag(MachineInstr::FrameSetup);
+  // A store that the allocation is folded into has its flag, but is no save.
+  bool IsSetup = MI.getFlag(MachineInstr::FrameSetup) && MI.memoperands_empty();
   if ((IsSetup || S.Locals == State::Unused) &&
       mayReachLocals(S, Next, Address)) {
     if (!IsSetup)
@@ -218,10 +219,7 @@ const char *Interpreter::take(State &S, const Step &Next,
   case Step::Store:
     return store(S, Next, Address, MI);
   case Step::TakeAddress:
-    if (HasVariables) {
-      S.AddressTaken = true;
-      S.Locals = std::max(S.Locals, State::InUse);
-    }
+    S.AddressTaken |= HasVariables;
     return nullptr;
   case Step::Sign:
     if (!S.Signed || !S.SPIsExact || S.SP != Model.EntryOffset ||
@@ -239,6 +237,12 @@ const char *Interpreter::run(State &S, const MachineInstr &MI,
                              bool &Changed) const {
   SmallVector<Step, 4> Steps;
   Model.describe(MI, Steps);
+  // An address may be taken before the allocation, if it is not used until
+  // then.
+  bool MayFillLocals = S.AddressTaken && S.Locals == State::Unused &&
+                       (MI.mayStore() || MI.isCall() || MI.isInlineAsm());
+  if (MayFillLocals)
+    S.Locals = State::InUse;
   uint64_t Explained = 0;
   for (const Step &Next : Steps) {
     if (const char *Problem = take(S, Next, MI))
@@ -249,7 +253,7 @@ const char *Interpreter::run(State &S, const MachineInstr &MI,
     else if (Next.Does != Step::Store)
       Explained |= Overlaps[Next.Reg.id()];
   }
-  if (!Steps.empty())
+  if (!Steps.empty() || MayFillLocals)
     loseBelow(S, S.SP - Model.RedZoneBytes);
   // What a tail call changes is its callee's affair.
   if (MI.isReturn())

@@ -132,6 +132,9 @@ void Trace::follow(const MachineBasicBlock &MBB) {
     if (MI.isReturn() ? !checkExit(S, MI)
                       : MI.isCall() && !checkRow(Row, S, MI))
       return;
+    // Only a barrier against speculation can follow, and it never runs.
+    if (MI.isReturn() && MI.isBarrier())
+      return;
     Changed &= !MI.isCall();
     if (&MI != Invoke)
       continue;
