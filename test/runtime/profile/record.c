@@ -40,7 +40,7 @@
 // RUN: fpchain record -- no-such-program 2> log || test $? = 127
 // RUN: grep 'no-such-program: command not found' log
 // RUN: not fpchain record 2>&1 | grep 'no command to run'
-// RUN: not fpchain record -o 2>&1 | grep 'needs a file name'
+// RUN: not fpchain record -o 2>&1 | grep -e '-o needs a value'
 // RUN: not fpchain record -x true 2>&1 | grep "unknown option '-x'"
 #include "work.h"
 

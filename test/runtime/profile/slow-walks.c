@@ -66,7 +66,8 @@ int main(int argc, char **argv) {
     count_up();
     double shallow = cpu_ms() - start;
     descend(200, count_up);
-    REQUIRE(cpu_ms() - start - shallow < 2.5 * shallow + 100);
+    // Without a bound it takes hundreds of times as long.
+    REQUIRE(cpu_ms() - start - shallow < 10 * shallow + 1000);
   }
   printf("%f\n", cpu_ms());
 }

@@ -37,7 +37,8 @@ CHOICES = {
             ["", "-march=armv8.5-a", "-march=armv9-a"],
             ["", "-mbranch-protection=standard", "-mbranch-protection=pac-ret+leaf",
              "-mharden-sls=all", "-fsanitize=kcfi", "-fstack-clash-protection",
-             "-fzero-call-used-regs=used-gpr", "-mspeculative-load-hardening"]],
+             "-fzero-call-used-regs=used-gpr", "-mspeculative-load-hardening"],
+            ["", "", "-moutline"]],
     "arm": ARM_CHOICES, "thumb": ARM_CHOICES,
 }
 COMMON_CHOICES = [
