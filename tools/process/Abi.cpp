@@ -25,12 +25,15 @@ const Abi *abiOfSet(const RegisterSet &Set) {
 
 const Abi &hostAbi() { return *abiOfMachine(__ehdr_start.e_machine); }
 
+std::optional<int> Abi::epollTimeout(const BlockedCall &Call) const {
+  if (!std::count(EpollCalls.begin(), EpollCalls.end(), Call.Number))
+    return std::nullopt;
+  return int32_t(Call.Arguments[3]);
+}
+
 bool Abi::isPatient(const BlockedCall &Call) const {
-  auto IsAmong = [&](const std::vector<long> &Calls) {
-    return std::count(Calls.begin(), Calls.end(), Call.Number) != 0;
-  };
-  return Call.Number < 0 || IsAmong(PatientCalls) ||
-         (IsAmong(EpollCalls) && int32_t(Call.Arguments[3]) < 0);
+  return Call.Number < 0 || epollTimeout(Call).value_or(0) < 0 ||
+         std::count(PatientCalls.begin(), PatientCalls.end(), Call.Number);
 }
 
 } // namespace fpchain::process

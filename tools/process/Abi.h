@@ -43,7 +43,12 @@ struct Abi {
   std::vector<long> PatientCalls;
   /// epoll_wait and epoll_pwait, which are such calls if they have no timeout.
   std::vector<long> EpollCalls;
+  /// Makes the call of a stopped thread return 0. Null where Restart cannot
+  /// work from the registers alone.
+  void (*ReturnZero)(RegisterSet &);
 
+  /// In milliseconds, and negative for none. Nothing for any other call.
+  std::optional<int> epollTimeout(const BlockedCall &Call) const;
   bool isPatient(const BlockedCall &Call) const;
 };
 

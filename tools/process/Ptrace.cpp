@@ -39,17 +39,16 @@ bool writeRegisters(pid_t Tid, const RegisterSet &Set) {
   return !ptrace(PTRACE_SETREGSET, Tid, uintptr_t(NT_PRSTATUS), &Bytes);
 }
 
-void restartCall(pid_t Tid, std::optional<BlockedCall> Before) {
+bool restartCall(pid_t Tid, std::optional<BlockedCall> Before) {
   RegisterSet Set{readNote(Tid, NT_PRSTATUS)};
   const Abi *Its = abiOfSet(Set);
   if (!Its)
-    return;
+    return false;
   auto Try = [&](const std::optional<BlockedCall> &Call) {
     return Its->Restart(Set, Call.value_or(BlockedCall())) &&
            writeRegisters(Tid, Set);
   };
-  if (!Try(Before) && Its == &ARM)
-    Try(readBlockedCall(Tid));
+  return Try(Before) || (Its == &ARM && Try(readBlockedCall(Tid)));
 }
 
 /// The signal that a stopped thread was about to take, or 0.

@@ -20,9 +20,10 @@ std::optional<StoppedThread> readStoppedThread(pid_t Tid);
 
 bool writeRegisters(pid_t Tid, const RegisterSet &Set);
 
-/// Undoes the EINTR that a stop has caused, if any. Before is the call as it
-/// was read before the stop; AArch64 can do nothing without it.
-void restartCall(pid_t Tid, std::optional<BlockedCall> Before = {});
+/// Undoes the EINTR that a stop has caused, and returns whether there was one.
+/// Before is the call as it was read before the stop; AArch64 can do nothing
+/// without it.
+bool restartCall(pid_t Tid, std::optional<BlockedCall> Before = {});
 
 /// Stops a thread for as long as Look takes, and restarts the call that this
 /// interrupts. It may be untraced, or traced by the calling thread's Tracer.

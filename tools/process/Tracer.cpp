@@ -1,5 +1,6 @@
 #include "process/Tracer.h"
 
+#include <algorithm>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -8,7 +9,8 @@ namespace fpchain::process {
 void Tracer::resume(pid_t Tid, int Signal) {
   if (Excused.erase(Tid))
     ptrace(PTRACE_INTERRUPT, Tid, nullptr, nullptr);
-  ptrace(User.wantsCalls(Tid) ? PTRACE_SYSCALL : PTRACE_CONT, Tid, nullptr,
+  bool WantsCalls = Waits.count(Tid) || User.wantsCalls(Tid);
+  ptrace(WantsCalls ? PTRACE_SYSCALL : PTRACE_CONT, Tid, nullptr,
          uintptr_t(Signal));
 }
 
@@ -53,6 +55,28 @@ void Tracer::attach(pid_t Pid) {
     }
 }
 
+/// A restart begins the timeout anew, so signals that keep coming would make
+/// the wait endless.
+void Tracer::restartWait(pid_t Tid) {
+  if (!restartCall(Tid))
+    return;
+  std::optional<StoppedThread> Thread = readStoppedThread(Tid);
+  std::optional<BlockedCall> Call = readBlockedCall(Tid);
+  const Abi *Its = Thread && Call ? abiOfSet(Thread->Set) : nullptr;
+  int Timeout =
+      Its && Its->ReturnZero ? Its->epollTimeout(*Call).value_or(0) : 0;
+  if (Timeout <= 0)
+    return;
+  Wait &W = Waits.try_emplace(Tid, Wait{now() + Timeout * Millisecond, 0})
+                .first->second;
+  W.CallStops = 0;
+  if (now() < W.Deadline)
+    return;
+  Waits.erase(Tid);
+  Its->ReturnZero(Thread->Set);
+  writeRegisters(Tid, Thread->Set);
+}
+
 /// Delivers the signal at which Tid has stopped, unless it is ours.
 bool Tracer::passOn(pid_t Tid, siginfo_t &Info) {
   if (ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info) || User.claims(Tid, Info))
@@ -65,7 +89,9 @@ bool Tracer::passOn(pid_t Tid, siginfo_t &Info) {
                             Signal == SIGWINCH || Signal == SIGCONT;
   if ((IsIgnoredByDefault ? ~Status.Caught : Status.Ignored) &
       ThreadStatus::bitOf(Signal))
-    restartCall(Tid);
+    restartWait(Tid);
+  else
+    Waits.erase(Tid);
   resume(Tid, User.signalled(Tid, Info));
   return true;
 }
@@ -91,24 +117,49 @@ void Tracer::start(pid_t Tid, int Status) {
   resumeOrSuspend(Tid, Status);
 }
 
+/// A parent that is killed tells of no child. If another thread's exec killed
+/// it, only the time shows that.
+void Tracer::startOrphans() {
+  for (auto [Child, Stop] : std::map(Unannounced)) {
+    ThreadStatus Its = readStatus(Child);
+    if (Its.Pid != Child)
+      continue;
+    std::vector<pid_t> Parents = listThreads(Its.Parent);
+    if (now() - Stop.Time < 2 * Second &&
+        std::any_of(
+            Parents.begin(), Parents.end(),
+            [&](pid_t Tid) { return Threads.count(Tid); }))
+      continue;
+    Unannounced.erase(Child);
+    start(Child, Stop.Status);
+  }
+}
+
+bool Tracer::hasNewcomers() const {
+  // With no thread that we know, whatever can be waited for is an orphan.
+  siginfo_t Info;
+  return !Announced.empty() || !Unannounced.empty() ||
+         (Threads.empty() &&
+          !waitid(P_ALL, 0, &Info,
+                  WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD));
+}
+
 void Tracer::handle(pid_t Tid, int Status, const siginfo_t &Info) {
   if (!WIFSTOPPED(Status)) {
     Threads.erase(Tid);
     Announced.erase(Tid);
     Unannounced.erase(Tid);
     Excused.erase(Tid);
-    // A parent that is killed tells of no child.
-    for (auto [Child, Stop] : std::map(Unannounced))
-      if (ThreadStatus Its = readStatus(Child);
-          Its.Pid == Child && !Threads.count(Its.Parent)) {
-        Unannounced.erase(Child);
-        start(Child, Stop);
-      }
+    Waits.erase(Tid);
     return User.exited(Tid, Status);
   }
   switch (int Event = Status >> 16) {
   case 0:
     if (WSTOPSIG(Status) == SystemCallStop) {
+      // The first two are the start and the end of the wait itself.
+      if (auto W = Waits.find(Tid);
+          W != Waits.end() && ++W->second.CallStops > 2)
+        Waits.erase(W);
       User.inCall(Tid);
       break;
     }
@@ -131,16 +182,16 @@ void Tracer::handle(pid_t Tid, int Status, const siginfo_t &Info) {
     } else if (Announced.erase(Tid)) {
       start(Tid, Status);
     } else {
-      Unannounced[Tid] = Status;
+      Unannounced[Tid] = {Status, now()};
     }
     return;
   default:
     pid_t Child = eventMessage(Tid);
-    if (!readStatus(Child).lives())
+    if (Threads.count(Child) || !readStatus(Child).lives())
       break;
     User.spawned(Tid, Child, Event);
     if (auto Stop = Unannounced.extract(Child))
-      start(Child, Stop.mapped());
+      start(Child, Stop.mapped().Status);
     else
       Announced.insert(Child);
   }
@@ -172,6 +223,7 @@ bool Tracer::serve() {
   }
   for (const Stop &S : Stops)
     handle(S.Tid, S.Status, S.Info);
+  startOrphans();
   // Those that are left have sent their SIGCHLD already.
   if (PassedOn == MaxPassedOn)
     raise(SIGCHLD);

@@ -52,6 +52,9 @@ public:
   /// Handles the stops that there are now, each thread's at most once, so that
   /// none is starved. Call it after each SIGCHLD. Returns whether it found any.
   bool serve();
+  /// Whether a new thread or process is known to be traced, and has not
+  /// started.
+  bool hasNewcomers() const;
 
   /// Whether a stopped thread is between two instructions with no signal or
   /// event to report, and whether job control has put it there.
@@ -62,15 +65,28 @@ private:
   void resume(pid_t Tid, int Signal = 0);
   void start(pid_t Tid, int Status);
   void resumeOrSuspend(pid_t Tid, int Status);
+  void startOrphans();
+  void restartWait(pid_t Tid);
   bool passOn(pid_t Tid, siginfo_t &Info);
   void handle(pid_t Tid, int Status, const siginfo_t &Info);
 
   Client &User;
   std::set<pid_t> Threads;
   /// New threads of which only the parent has told, and those that have only
-  /// stopped themselves, with the status.
+  /// stopped themselves.
   std::set<pid_t> Announced;
-  std::map<pid_t, int> Unannounced;
+  struct FirstStop {
+    int Status;
+    Nanoseconds Time;
+  };
+  std::map<pid_t, FirstStop> Unannounced;
+  /// An epoll_wait that we have restarted. The thread's calls are traced until
+  /// it makes another.
+  struct Wait {
+    Nanoseconds Deadline;
+    unsigned CallStops;
+  };
+  std::map<pid_t, Wait> Waits;
   /// Job control has stopped them, and they run only to take a SIGTRAP.
   std::set<pid_t> Excused;
 };

@@ -35,6 +35,7 @@ const Abi AArch64 = {
      /*futex*/ 98, /*nanosleep*/ 101, /*clock_nanosleep*/ 115,
      /*restart_syscall*/ 128, /*rt_sigsuspend*/ 133, /*accept*/ 202,
      /*accept4*/ 242, /*wait4*/ 260},
-    {22}};
+    {22},
+    nullptr};
 
 } // namespace fpchain::process

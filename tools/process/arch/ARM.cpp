@@ -39,6 +39,7 @@ const Abi ARM = {
      /*rt_sigsuspend*/ 179, /*futex*/ 240, /*clock_nanosleep*/ 265,
      /*waitid*/ 280, /*accept*/ 285, /*pselect6*/ 335, /*ppoll*/ 336,
      /*accept4*/ 366, /*clock_nanosleep_time64*/ 407, /*futex_time64*/ 422},
-    {252, 346}};
+    {252, 346},
+    nullptr};
 
 } // namespace fpchain::process

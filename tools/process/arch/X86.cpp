@@ -47,7 +47,8 @@ const Abi X86_64 = {
      /*accept*/ 43, /*wait4*/ 61, /*flock*/ 73, /*rt_sigsuspend*/ 130,
      /*futex*/ 202, /*restart_syscall*/ 219, /*clock_nanosleep*/ 230,
      /*waitid*/ 247, /*pselect6*/ 270, /*ppoll*/ 271, /*accept4*/ 288},
-    {232, 281}};
+    {232, 281},
+    [](RegisterSet &Set) { Set.set<int64_t>(/*rax*/ 10, 0); }};
 
 const Abi I386 = {
     EM_386,
@@ -61,6 +62,7 @@ const Abi I386 = {
      /*poll*/ 168, /*rt_sigsuspend*/ 179, /*futex*/ 240,
      /*clock_nanosleep*/ 267, /*waitid*/ 284, /*pselect6*/ 308, /*ppoll*/ 309,
      /*accept4*/ 364, /*clock_nanosleep_time64*/ 407, /*futex_time64*/ 422},
-    {256, 319}};
+    {256, 319},
+    [](RegisterSet &Set) { Set.set<int32_t>(/*eax*/ 6, 0); }};
 
 } // namespace fpchain::process

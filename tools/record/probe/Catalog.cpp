@@ -42,7 +42,7 @@ std::vector<FunctionSymbol> Catalog::functionsOf(const Module &M) const {
     bool IsLabel = S.Type == STT_NOTYPE && S.Binding != STB_LOCAL;
     if (S.SectionIndex != SHN_UNDEF && S.SectionIndex != SHN_ABS &&
         (S.Type == STT_FUNC || S.Type == STT_GNU_IFUNC || IsLabel))
-      All.push_back({S.Name, S.Value, S.Type == STT_GNU_IFUNC});
+      All.push_back({S.Name, S.Value, S.Type == STT_GNU_IFUNC, S.Size});
   });
   if (Asked.Debug && !Image.findSection(".symtab").Type)
     Asked.Debug->AddSymbols(M.File->path(), All);
@@ -59,6 +59,23 @@ static std::optional<uint64_t> codeOffset(const ObjectFile &File,
       return Offset;
   }
   return std::nullopt;
+}
+
+/// The address that each call passes once, or else the function's own.
+uint64_t Catalog::entryOf(const ObjectFile &File, const FunctionSymbol &S,
+                          const FunctionName &Name) {
+  const Isa *Set = isaOf(abiOfMachine(File.image().machine()));
+  std::optional<uint64_t> Offset = codeOffset(File, S.Address);
+  if (!Set || !Offset || S.IsIfunc)
+    return S.Address;
+  std::string_view Code = File.bytes().substr(*Offset, S.Size);
+  if (size_t Bytes = Set->GoCheckBytes(Code);
+      Bytes && File.image().findSection(".go.buildinfo").Type)
+    return S.Address + Bytes;
+  if (Set->JumpsToStart(Code))
+    warnOnce(Name.text() + " jumps back to its first instruction; each such "
+                           "jump counts as a call");
+  return S.Address;
 }
 
 const Catalog::Module &Catalog::scan(const ObjectFile::Pointer &File,
@@ -99,7 +116,8 @@ const Catalog::Module &Catalog::scan(const ObjectFile::Pointer &File,
       Symbols = functionsOf(M);
     std::set<uint64_t> Matched;
     for (const FunctionSymbol &S : Symbols)
-      if (Place *P = Names[I].matches(S.Name) ? Add(S.Address) : nullptr) {
+      if (Place *P = Names[I].matches(S.Name) ? Add(entryOf(*File, S, Names[I]))
+                                              : nullptr) {
         std::optional<unsigned> &Role = S.IsIfunc ? P->Resolves : P->Function;
         noteSameCode(I, Role);
         Role = Role.value_or(I);

@@ -73,6 +73,8 @@ private:
     /// For each function, every name that its code has.
     std::map<unsigned, std::set<std::string>> Aliases;
   };
+  uint64_t entryOf(const ObjectFile &, const FunctionSymbol &,
+                   const FunctionName &);
   const Module &scan(const ObjectFile::Pointer &File, const std::string &Path);
   std::vector<FunctionSymbol> functionsOf(const Module &M) const;
   bool isFound(unsigned Function) const;

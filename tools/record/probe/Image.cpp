@@ -24,6 +24,20 @@ void Image::inherit(const Image &Parent, pid_t Tid) {
     Patches.removeAll();
 }
 
+void Image::adopt(pid_t Tid) {
+  IsOrphan = true;
+  update(Tid, /*HasRun=*/true);
+  IsOrphan = false;
+  if (Shared.IsEnding)
+    Patches.removeAll();
+}
+
+void Image::unwatch(Word Address) {
+  Watched.erase(Address);
+  for (auto &[Tid, All] : Watches)
+    All.erase(Address);
+}
+
 void Image::watch(const Place &At, pid_t Tid) {
   Watches[Tid].try_emplace(At.Address, Shared.Kind, At, Tid, Shared.Recorded);
 }
@@ -40,9 +54,16 @@ void Image::addThread(pid_t Tid) {
 }
 
 void Image::add(const Place &At) {
-  if (!Known.emplace(At.Address, At).second || Shared.IsEnding)
+  if (!Known.emplace(At.Address, At).second || Patches.has(At.Address))
     return;
-  if (Shared.Kind != ProbeKind::Ptrace && !At.Resolves && !At.IsLoaderHook)
+  bool WantsEvent =
+      Shared.Kind != ProbeKind::Ptrace && !At.Resolves && !At.IsLoaderHook;
+  // A uprobe's trap is the kernel's to remove.
+  bool MayBeOurs =
+      IsOrphan && !(WantsEvent && Shared.Kind == ProbeKind::Uprobe);
+  if ((MayBeOurs && Patches.adopt(At)) || Shared.IsEnding)
+    return;
+  if (WantsEvent)
     try {
       for (auto &[Tid, All] : Watches) {
         for (auto &[Address, W] : All)
@@ -52,8 +73,7 @@ void Image::add(const Place &At) {
       Watched.insert(At.Address);
       return;
     } catch (const Failure &Why) {
-      for (auto &[Tid, All] : Watches)
-        All.erase(At.Address);
+      unwatch(At.Address);
       if (Shared.S.Asked.Probe != ProbeKind::Auto)
         return Shared.Functions.noteMissed(At, Why.what());
       Shared.S.remark("ptrace where there was no event");
@@ -70,25 +90,38 @@ void Image::addChosen(pid_t Tid, Word Address, unsigned Function) {
   }
 }
 
-void Image::update(pid_t Tid, bool HasRun) {
-  if (IsUnreachable)
-    return;
+void Image::review(pid_t Tid) {
   // Their stacks may hold code that is gone.
   catchUp();
   Shared.S.Targets.remap(Tid);
   const AddressSpace &Space = spaceOf(Tid);
   for (auto Entry = Known.begin(); Entry != Known.end();) {
-    Word Address = Entry->first;
-    if (const Region *R = Space.find(Address); R && Entry->second.isIn(*R)) {
-      ++Entry;
+    const auto &[Address, At] = *Entry;
+    const Region *R = Space.find(Address);
+    bool IsInFile = R && At.isIn(*R);
+    if (!IsInFile && !Patches.holdsCode(At)) {
+      Patches.forget(Address);
+      unwatch(Address);
+      Entry = Known.erase(Entry);
       continue;
     }
-    Patches.forget(Address);
-    Watched.erase(Address);
-    for (auto &[Thread, All] : Watches)
-      All.erase(Address);
-    Entry = Known.erase(Entry);
+    // Some programs copy their code to huge pages, with any traps. The kernel
+    // knows a uprobe only in its file.
+    if (R && !IsInFile && Shared.Kind == ProbeKind::Uprobe &&
+        Watched.count(Address)) {
+      unwatch(Address);
+      if (!Patches.adopt(At))
+        Shared.Functions.noteMissed(At, "the program has replaced its code");
+    }
+    ++Entry;
   }
+}
+
+void Image::update(pid_t Tid, bool HasRun) {
+  if (IsUnreachable)
+    return;
+  review(Tid);
+  const AddressSpace &Space = spaceOf(Tid);
   Places Present;
   for (const auto &[Start, R] : Space.regions())
     Shared.Functions.addPlaces(R, Present);
@@ -119,7 +152,7 @@ void Image::catchUp() {
 void Image::removeProbes() {
   Patches.removeAll();
   Watched.clear();
-  for (auto &[Tid, All] : Watches)
+  for (auto &[Thread, All] : Watches)
     All.clear();
 }
 

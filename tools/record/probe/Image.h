@@ -24,6 +24,8 @@ public:
   Image(ProbeContext &Shared, pid_t Tid);
   /// After a fork. The thread must be stopped.
   void inherit(const Image &Parent, pid_t Tid);
+  /// Likewise, when the parent is not known.
+  void adopt(pid_t Tid);
 
   void addThread(pid_t Tid);
   void removeThread(pid_t Tid) { Watches.erase(Tid); }
@@ -34,6 +36,8 @@ public:
   /// An ifunc has chosen this address.
   void addChosen(pid_t Tid, Word Address, unsigned Function);
   const Place *placeAt(Word Address) const;
+  /// Looks for code that has been unmapped, or replaced by a copy.
+  void review(pid_t Tid);
 
   /// A Watch has stopped the thread.
   void serveWatches(pid_t Tid, const StoppedThread &Thread, int Sender);
@@ -46,6 +50,7 @@ private:
   const AddressSpace &spaceOf(pid_t Tid) const;
   void add(const Place &At);
   void watch(const Place &At, pid_t Tid);
+  void unwatch(Word Address);
 
   ProbeContext &Shared;
   Places Known;
@@ -54,7 +59,7 @@ private:
   /// It has an entry for every thread.
   std::map<pid_t, std::map<Word, Watch>> Watches;
   std::optional<Repair> Listed;
-  bool IsUnreachable = false;
+  bool IsUnreachable = false, IsOrphan = false;
 };
 
 } // namespace fpchain::record

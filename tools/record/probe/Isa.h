@@ -47,6 +47,10 @@ struct Isa {
   /// call of ours in between takes nothing from it.
   bool RestartsAfterStop;
 
+  /// The size of Go's check for room on the stack, or 0. A function starts
+  /// over after its stack has grown, so its probe must follow that.
+  size_t (*GoCheckBytes)(std::string_view Function);
+  bool (*JumpsToStart)(std::string_view Function);
   /// Empty if Emulate or Relocate can stand in for the instruction.
   std::string (*WhyUnmovable)(std::string_view Code);
   /// Does the instruction's work to a thread that is at it, or returns false

@@ -23,17 +23,26 @@ bool Passage::claims(const siginfo_t &Info) {
   if (!Thread)
     return false;
   Stopped = std::move(*Thread);
+  if (!IsTrap)
+    return true;
   Word Pc = Set.pcOf(Stopped.Set) - Set.TrapAdvance;
-  return !IsTrap || Memory->Patches.has(Pc) || Memory->Patches.pointAt(Pc);
+  if (Memory->placeAt(Pc) && !Memory->Patches.has(Pc))
+    Memory->review(Tid);
+  if (!Memory->Patches.has(Pc) && !Memory->Patches.pointAt(Pc))
+    return false;
+  // Were we killed once the stop is collected, the thread would go on with no
+  // signal, from the middle of an instruction.
+  Stopped.Set.set<uint64_t>(Set.Pc, Pc);
+  if (Set.TrapAdvance)
+    writeRegisters(Tid, Stopped.Set);
+  return true;
 }
 
 void Passage::trapped(const siginfo_t &Info) {
   if (isFromWatch(Info))
     return Memory->serveWatches(Tid, Stopped, Info.si_fd);
   blockTrapAgain();
-  Word Pc = Set.pcOf(Stopped.Set) - Set.TrapAdvance;
-  Stopped.Set.set<uint64_t>(Set.Pc, Pc);
-  if (const Place *At = Memory->placeAt(Pc))
+  if (const Place *At = Memory->placeAt(Set.pcOf(Stopped.Set)))
     return hit(Place(*At));
   // A buffer that is too far for a branch ends in a trap.
   Memory->Patches.leaveBuffer(Stopped.Set);

@@ -1,9 +1,9 @@
 #include "record/probe/Probe.h"
 
-#include "process/Tracer.h"
+#include "record/probe/Clones.h"
 #include "record/probe/Passage.h"
 
-#include <sys/ptrace.h>
+#include <future>
 
 namespace fpchain::record {
 namespace {
@@ -43,6 +43,7 @@ private:
   }
 
   Passage *find(pid_t Tid);
+  void enter(pid_t Pid, bool IsOrphan);
   void remove(pid_t Tid);
   bool isOutOfProbes(pid_t Tid);
   void unmapBuffers(pid_t Tid, Traps &Patches);
@@ -65,6 +66,7 @@ private:
   /// Of the threads that have not started.
   std::map<pid_t, Origin> Origins;
   Nanoseconds NextCatchUp = 0;
+  bool HasDetached = false;
 };
 
 } // namespace
@@ -88,6 +90,8 @@ ProbeEngine::ProbeEngine(Session &S, const Isa &Set)
       Shared{S, Set, Functions, Recorded, chooseKind(S.Asked.Probe)} {
   Functions.checkProgram(Shared.Kind);
   Tracing.attach(S.Pid);
+  if (!S.Targets.AwaitsExec)
+    awaitClones(Tracing, S.Pid);
   S.Targets.refresh(S.Pid);
   if (!S.Targets.find(S.Pid))
     throw Failure("process " + std::to_string(S.Pid) + " has exited");
@@ -119,19 +123,19 @@ Passage *ProbeEngine::find(pid_t Tid) {
 
 void ProbeEngine::spawned(pid_t Tid, pid_t Child, int Event) {
   Origins[Child] = {Tid, find(Tid) ? find(Tid)->Memory : nullptr,
-                    Event == PTRACE_EVENT_VFORK};
+                    sharesMemoryWithChild(Tid, Event)};
 }
 
 void ProbeEngine::started(pid_t Tid) {
   auto Entry = Origins.extract(Tid);
   Origin From = Entry ? Entry.mapped() : Origin();
   ThreadStatus Status = readStatus(Tid);
-  // Its parent was killed in the middle of a fork.
-  if (!Entry && !Threads.empty())
-    From = {0, Threads.begin()->second.Memory};
   if (!Status.Pid)
     return;
   S.Targets.noteStart(Status.Pid, Tid, From.Parent);
+  // Its parent was killed in the middle of a fork.
+  if (!Entry && !HasDetached)
+    return enter(Tid, /*IsOrphan=*/true);
   if (!From.Memory)
     return;
   if (From.SharesMemory || Status.Pid != Tid) {
@@ -155,15 +159,24 @@ void ProbeEngine::execed(pid_t Pid, pid_t FormerTid) {
   remove(FormerTid);
   remove(Pid);
   S.Targets.noteExec(Pid);
+  if (!Shared.IsEnding)
+    enter(Pid, /*IsOrphan=*/false);
+}
+
+/// Probes a process of one thread, whose memory is not known to us.
+void ProbeEngine::enter(pid_t Pid, bool IsOrphan) {
   std::optional<StoppedThread> Thread = readStoppedThread(Pid);
-  if (!Thread || Shared.IsEnding)
+  if (!Thread)
     return;
   if (isaOf(abiOfSet(Thread->Set)) != &Shared.Set)
     return Functions.warnOnce("--at is not supported for the architecture of " +
                               threadName(Pid) + "; its calls are not counted");
   auto Memory = std::make_shared<Image>(Shared, Pid);
   Threads.try_emplace(Pid, Shared, Pid, Memory);
-  Memory->update(Pid);
+  if (IsOrphan)
+    Memory->adopt(Pid);
+  else
+    Memory->update(Pid);
 }
 
 void ProbeEngine::exited(pid_t Tid, int Status) {
@@ -221,14 +234,20 @@ void ProbeEngine::detach() {
   Shared.IsEnding = true;
   std::set<Image *> Seen;
   for (auto &[Tid, P] : Threads)
+    if (Shared.Kind == ProbeKind::Uprobe && readStatus(Tid).lives() &&
+        Seen.insert(P.Memory.get()).second)
+      P.Memory->review(Tid);
+  Seen.clear();
+  for (auto &[Tid, P] : Threads)
     if (Seen.insert(P.Memory.get()).second)
       P.Memory->removeProbes();
 
   // A fork that is under way may yet bring a copy of the traps.
   std::set<pid_t> Out;
   for (bool IsDone = false; !IsDone;) {
-    Tracing.serve();
-    IsDone = Origins.empty();
+    if (!Tracing.serve() && Tracing.hasNewcomers())
+      usleep(1000);
+    IsDone = !Tracing.hasNewcomers();
     for (auto &[Tid, P] : Threads)
       if (!Out.count(Tid)) {
         IsDone = false;
@@ -246,14 +265,22 @@ void ProbeEngine::detach() {
     Tracing.serve();
   }
   for (auto &[Tid, P] : Threads)
-    if (P.Memory->Patches.hasBuffers())
+    if (P.Memory->Patches.hasBuffers() && readStatus(Tid).lives())
       S.remark("a page of buffers stays mapped");
   Threads.clear();
+  Origins.clear();
+  HasDetached = true;
 }
 
 void ProbeEngine::finish() {
   detach();
-  S.LateError = Functions.verdict();
+  // It may read much debug information, and the program is still traced.
+  auto Verdict =
+      std::async(std::launch::async, [&] { return Functions.verdict(); });
+  while (Verdict.wait_for(std::chrono::milliseconds(1)) !=
+         std::future_status::ready)
+    Tracing.serve();
+  S.LateError = Verdict.get();
 }
 
 std::unique_ptr<Engine> makeProbeEngine(Session &S) {

@@ -63,6 +63,26 @@ std::string Traps::set(const Place &At) {
   return "its code cannot be written (" + errorText() + ")";
 }
 
+bool Traps::holdsCode(const Place &At) const {
+  std::string_view Code = At.code();
+  std::string Now = read(At.Address, Code.size());
+  size_t Step = Set.Trap.size();
+  for (size_t I = 0; I < Now.size(); I += Step)
+    if (std::string Piece = Now.substr(I, Step);
+        Piece != Code.substr(I, Step) && Piece != Set.Trap)
+      return false;
+  return Now.find_first_not_of(Set.Trap) != std::string::npos;
+}
+
+bool Traps::adopt(const Place &At) {
+  if (has(At.Address) || read(At.Address, Set.Trap.size()) != Set.Trap ||
+      !Set.WhyUnmovable(At.code()).empty())
+    return false;
+  All[At.Address] = {std::string(At.code()),
+                     repairCode(Pid, At.Address, Set.Trap, At.code())};
+  return true;
+}
+
 void Traps::remove(Word Address, Trap &T) {
   if (T.Listed && read(Address, Set.Trap.size()) == Set.Trap)
     write(Address, T.Code.substr(0, Set.Trap.size()));

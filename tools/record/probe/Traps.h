@@ -14,11 +14,17 @@ namespace fpchain::record {
 class Traps {
 public:
   Traps(pid_t Pid, const Isa &Set);
+  Traps(const Traps &) = delete;
+  ~Traps() { removeAll(); }
 
   /// Takes over what a fork has copied, which may be less than the parent has.
   std::string inherit(const Traps &Parent, pid_t Tid, const AddressSpace &);
 
   std::string set(const Place &At);
+  /// Whether its code is there, with or without traps.
+  bool holdsCode(const Place &At) const;
+  /// Takes over a trap that has been copied there, if there is one.
+  bool adopt(const Place &At);
   /// Its code has been unmapped.
   void forget(Word Address) { All.erase(Address); }
   /// Also one that has been removed: a thread may have met it just before.

@@ -36,6 +36,32 @@ struct Instruction {
 };
 } // namespace
 
+static size_t goCheckBytes(std::string_view Function) {
+  constexpr size_t MaxBytes = 28;
+  if (Instruction(Function).Bits != 0xf9400b90) // ldr x16, [x28, #16]
+    return 0;
+  for (size_t At = 4; At < std::min(MaxBytes, Function.size()); At += 4)
+    if (Instruction(Function.substr(At)).is(0xff00001f, 0x54000009)) // b.ls
+      return At + 4;
+  return 0;
+}
+
+static bool jumpsToStart(std::string_view Function) {
+  for (size_t At = 4; At < Function.size(); At += 4) {
+    Instruction I(Function.substr(At));
+    int64_t Distance = 0;
+    if (I.is(0xfc000000, 0x14000000)) // b
+      Distance = I.signedField(0, 26);
+    else if (I.is(0xff000000, 0x54000000) || I.is(0x7e000000, 0x34000000))
+      Distance = I.signedField(5, 19);     // b.cond, cbz, cbnz
+    else if (I.is(0x7e000000, 0x36000000)) // tbz, tbnz
+      Distance = I.signedField(5, 14);
+    if (4 * Distance == -int64_t(At))
+      return true;
+  }
+  return false;
+}
+
 static std::string whyUnmovable(std::string_view Code) {
   Instruction I(Code);
   if (I.is(0xffe0001f, 0xd4200000))
@@ -182,6 +208,8 @@ static constexpr Isa describe() {
   I.JumpSlot = R_AARCH64_JUMP_SLOT;
   I.GlobalData = R_AARCH64_GLOB_DAT;
   I.StepsOverBreakpoints = true;
+  I.GoCheckBytes = goCheckBytes;
+  I.JumpsToStart = jumpsToStart;
   I.WhyUnmovable = whyUnmovable;
   I.Emulate = emulate;
   I.Relocate = relocate;

@@ -52,6 +52,33 @@ static bool isBranch(const X86Instruction &I) {
   return I.Map == 0 && (I.Opcode >> 4 == 7 || (I.Opcode & 0xfc) == 0xe0);
 }
 
+static size_t goCheckBytes(std::string_view Function) {
+  constexpr unsigned MaxInstructions = 5;
+  size_t At = 0;
+  bool HasCompared = false;
+  for (unsigned Count = 0; Count < MaxInstructions; ++Count) {
+    std::optional<X86Instruction> I = decodeX86(Function.substr(At));
+    if (!I)
+      break;
+    std::string_view Code = Function.substr(At, I->Bytes);
+    At += I->Bytes;
+    if (HasCompared)
+      return isBranch(*I) ? At : 0;
+    // cmp 16(%r14), with %rsp or %r12
+    HasCompared = Code == "\x49\x3b\x66\x10" || Code == "\x4d\x3b\x66\x10";
+  }
+  return 0;
+}
+
+static bool jumpsToStart(std::string_view Function) {
+  for (size_t At = 0; auto I = decodeX86(Function.substr(At));) {
+    At += I->Bytes;
+    if ((isJump(*I) || isBranch(*I)) && I->Immediate == -int64_t(At))
+      return true;
+  }
+  return false;
+}
+
 static std::string whyUnmovable(std::string_view Code) {
   std::optional<X86Instruction> I = decodeX86(Code);
   if (!I)
@@ -205,6 +232,8 @@ static constexpr Isa describe() {
   I.JumpSlot = R_X86_64_JUMP_SLOT;
   I.GlobalData = R_X86_64_GLOB_DAT;
   I.RestartsAfterStop = true;
+  I.GoCheckBytes = goCheckBytes;
+  I.JumpsToStart = jumpsToStart;
   I.WhyUnmovable = whyUnmovable;
   I.Emulate = emulate;
   I.Relocate = relocate;

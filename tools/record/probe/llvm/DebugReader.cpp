@@ -25,7 +25,7 @@ static void addSymbols(const std::string &Path,
     bool IsIfunc = S.getELFType() == ELF::STT_GNU_IFUNC;
     uint64_t Address = expectedToOptional(S.getAddress()).value_or(0);
     if (Address && (IsIfunc || S.getELFType() == ELF::STT_FUNC))
-      To.push_back({orEmpty(S.getName()).str(), Address, IsIfunc});
+      To.push_back({orEmpty(S.getName()).str(), Address, IsIfunc, S.getSize()});
   }
 }
 

@@ -15,6 +15,7 @@ struct FunctionSymbol {
   std::string Name;
   uint64_t Address;
   bool IsIfunc;
+  uint64_t Size;
 };
 
 struct DebugReader {

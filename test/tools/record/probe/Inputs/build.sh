@@ -9,5 +9,6 @@ gcc "${flags[@]}" "$inputs/calls.c" -static -o calls-static
 musl-gcc "${flags[@]}" "$inputs/calls.c" -o calls-musl
 musl-gcc "${flags[@]}" "$inputs/calls.c" -static -o calls-musl-static
 gcc "${flags[@]}" "$inputs/starts.c" -o starts
+gcc "${flags[@]}" "$inputs/unusual.c" -o unusual
 clang "${flags[@]}" "$inputs/family.c" -o family
 gcc "${flags[@]}" "$inputs/plugin.c" -shared -fPIC -o libplugin.so

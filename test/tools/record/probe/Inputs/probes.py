@@ -7,8 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from recording import (ORDINARY, attach, count, finish, folded, let_run, main, start, state,
-                       wait_until)
+from recording import (ORDINARY, attach, count, finish, folded, let_run, main, record, start,
+                       state, wait_until)
 
 STARTS = ["saves", "lands", "adds", "relative", "jumps", "branches", "calls", "loads"]
 
@@ -138,22 +138,63 @@ def leaving(kind):
     assert program.communicate()[0] == "calls 0, blocking 4\n"
 
 
+def child_of(pid):
+    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+
+
 def keeper(kind):
     """If the keeper is killed, the first process removes the probes."""
     program = start("./calls", 2, 10, "wait")
     before = code_of(program.pid)
     recorder = attach(program.pid, "--at", "probed", prefix=prefix(kind))
     assert code_of(program.pid) != before
-    os.kill(int(Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text()), 9)
+    os.kill(child_of(recorder.pid), 9)
     assert "has died" in recorder.stderr.read() and recorder.wait() == -9
     assert code_of(program.pid) == before
     assert program.communicate("\n")[0] == "calls 60, blocking 1\n"
 
 
+def unusual(kind):
+    for case, calls in {"shares": 3, "copies": 3, "moved": 1, "pestered": 1}.items():
+        assert hits(run(kind, ["probed", "other"], "./unusual", case)[1], kind) == calls, case
+    assert "last jumps back to its first instruction" in run(kind, ["last"], "./unusual", "loop")[1]
+
+
+def lent(kind):
+    """A child that is not traced must not meet a trap in its parent's memory."""
+    program = start("./unusual", "lent")
+    assert "is in a vfork" in record("-p", program.pid, "--at=probed", prefix=prefix(kind), status=2)
+    program.communicate()
+    assert program.returncode == 0
+
+
+def orphaned(kind):
+    program = start("./unusual", "orphaned")
+    recorder = attach(program.pid, "--at=probed", prefix=prefix(kind))
+    os.kill(child_of(recorder.pid), signal.SIGSTOP)
+    wait_until(lambda: all(state(thread) == "T"
+                           for thread in os.listdir(f"/proc/{child_of(recorder.pid)}/task")))
+    print(file=program.stdin, flush=True)
+    wait_until(lambda: state(program.pid) == "t")
+    program.kill()
+    wait_until(lambda: state(program.pid) == "Z")
+    os.kill(child_of(recorder.pid), signal.SIGCONT)
+    finish(recorder)
+    assert program.communicate()[0] == "3\n"
+
+
+def go(kind):
+    log = run(kind, ["main.small", "main.large"], "./grows")[1]
+    assert hits(log, kind) == 4000 and "100.0% whole" in log
+    stacks = folded()
+    for name in ["small", "large"]:
+        assert count(stacks, rf"main\.func1(;main\.{name}){{100}}$") == 20, name
+
+
 def everything(kind):
     for program in ["./calls", "./calls-static", "./calls-musl", "./calls-musl-static"]:
         threads(kind, program)
-    for scenario in [running, starts, family, leaving, keeper]:
+    for scenario in [running, starts, family, leaving, keeper, unusual, orphaned]:
         print(scenario.__name__, flush=True)
         scenario(kind)
 
