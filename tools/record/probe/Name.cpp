@@ -49,6 +49,23 @@ static std::string compact(std::string Name) {
   return Name;
 }
 
+/// Writes `(const char *)` and `(void)` as a demangler does.
+static std::string asDemangled(std::string Name) {
+  constexpr std::string_view Const = "const ";
+  for (size_t At = 0; (At = Name.find(Const, At + 1)) != Nowhere;) {
+    size_t Before = Name.find_last_not_of(' ', At - 1), End = At;
+    if (Before == Nowhere || !strchr("(<,", Name[Before]))
+      continue;
+    for (int Depth = 0;
+         End < Name.size() && (Depth || !strchr("*&,)>", Name[End])); ++End)
+      Depth += (Name[End] == '<') - (Name[End] == '>');
+    Name.insert(End, " const").erase(At, Const.size());
+  }
+  for (size_t At; (At = Name.find("(void)")) != Nowhere;)
+    Name.replace(At, strlen("(void)"), "()");
+  return Name;
+}
+
 /// Removes a version, and the marks of a compiler's whole copy. A `.cold` or a
 /// `.part` is entered from the function itself, so it keeps its mark.
 static std::string_view plainSymbol(std::string_view Symbol) {
@@ -123,7 +140,7 @@ FunctionName::FunctionName(const std::string &Typed, const DebugReader *Debug)
   }
   if (begins(Name, "::"))
     Name.erase(0, 2);
-  Compact = compact(simplified(Name));
+  Compact = compact(asDemangled(simplified(Name)));
   Identifier = Signature(simplified(demangle(Name))).withoutTemplates();
   if (size_t Scope = Identifier.rfind("::"); Scope != Nowhere)
     Identifier.erase(0, Scope + 2);
@@ -176,7 +193,9 @@ bool FunctionName::matches(std::string_view Symbol) const {
       !begins(Spelled, "{") && Symbol.find(Spelled) == Nowhere)
     return false;
   std::string_view Plain = plainSymbol(Symbol);
-  if (Symbol == Name || Plain == Name)
+  // A C function's symbol has no parameters.
+  std::string_view Bare = Compact;
+  if (Symbol == Name || Plain == Name || (dropEnd(Bare, "()") && Plain == Bare))
     return true;
   if (!begins(Plain, "_") || isPartOfAnother(Plain))
     return false;

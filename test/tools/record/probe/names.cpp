@@ -3,6 +3,7 @@
 //
 // RUN: %{at} shop::sell -- ./names 2>&1 | grep 'wrote 3 hits'
 // RUN: %{at} ' shop::sell(char const *) ' -- ./names 2>&1 | grep 'wrote 2 hits'
+// RUN: %{at} 'shop::sell(const char*)' --at 'main(void)' -- ./names 2>&1 | grep 'wrote 3 hits'
 // RUN: %{at} _ZN4shop4sellEi --at names:hidden -- ./names 2>&1 | grep 'wrote 2 hits'
 // RUN: %{at} libc:puts --at 'twice<int>' -- ./names 2>&1 | grep 'wrote 3 hits'
 // RUN: fpchain report out.data --callers puts | FileCheck %s --check-prefix=REPORT

@@ -163,7 +163,8 @@ def unusual(kind):
 def lent(kind):
     """A child that is not traced must not meet a trap in its parent's memory."""
     program = start("./unusual", "lent")
-    assert "is in a vfork" in record("-p", program.pid, "--at=probed", prefix=prefix(kind), status=2)
+    log = record("-p", program.pid, "--at=probed", prefix=prefix(kind), status=2)
+    assert "is in a vfork" in log
     program.communicate()
     assert program.returncode == 0
 
