@@ -32,6 +32,7 @@ public:
   AddressSpace(const AddressSpace &Other);
   AddressSpace &operator=(const AddressSpace &Other);
   /// Unlike a copy, it keeps the names of Python's frames.
+  // NOLINTNEXTLINE(performance-move-constructor-init)
   AddressSpace(AddressSpace &&Other) noexcept : AddressSpace(Other) {
     Interpreter = std::move(Other.Interpreter);
   }

@@ -15,7 +15,8 @@ STARTS = ["saves", "lands", "adds", "relative", "jumps", "branches", "calls", "l
 
 def prefix(kind):
     """ptrace must do without perf events."""
-    return {"uprobe": [], "breakpoint": ORDINARY, "ptrace": [*ORDINARY, "./forbid", "/usr/bin/env"]}[kind]
+    return {"uprobe": [], "breakpoint": ORDINARY,
+            "ptrace": [*ORDINARY, "./forbid", "/usr/bin/env"]}[kind]
 
 
 def at(*names):
