@@ -26,7 +26,7 @@ set(since "(>= 1:${series})")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   "clang-${llvm} ${since}" "lld-${llvm} ${since}" "libllvm${llvm} ${since}"
   "libc6 (>= 2.36)" "libstdc++6 (>= 12)"
-  libgcc-s1 libzstd1 zlib1g binutils)
+  libgcc-s1 liblzma5 libzstd1 zlib1g binutils)
 find_library(FPCHAIN_LIBBPF bpf)
 if(FPCHAIN_LIBBPF)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libbpf1")

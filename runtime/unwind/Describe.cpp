@@ -64,10 +64,12 @@ bool isNearEntry(const Machine &M, const Module &Mod, Site S) {
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules) {
   Bytes Code = Mod.readableCode();
   bool OnChain = !S.Exact && Chain(M, Mod).linksRecordAt(S.instruction(M));
-  if (Rule R = findLandmark(M, Code, S); R.kind() != Rule::Missing)
-    return R;
+  Rule Known = findLandmark(M, Code, S);
+  if (Known.kind() > Rule::Complex)
+    return Known;
 
-  Lookup Result = readEhFrame(M, Mod, S, Rules);
+  Lookup Result = Known.kind() == Rule::Complex ? Lookup::Absent
+                                                : readEhFrame(M, Mod, S, Rules);
   if (M.HasEhabi && Result == Lookup::Absent && !S.Exact)
     Result = Ehabi(Mod.Image).find(S.instruction(M), Rules);
   if (OnChain) {

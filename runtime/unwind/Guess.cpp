@@ -62,8 +62,7 @@ Rule guessInModule(const Machine &M, const Module &Mod, Site S,
   Bytes Code = Mod.readableCode();
   Rule R = M.FindPrologue ? guessFromPrologue(M, Code, S, Rules)
                           : guessFromLink(M, Code, S, Rules);
-  constexpr uint32_t GoBuildId = 4;
-  if (R.kind() == Rule::Trusted && !Mod.Image.note("Go", GoBuildId).empty())
+  if (R.kind() == Rule::Trusted && isGo(Mod.Image))
     return Rule::TrustedOrFirst;
   return R;
 }
@@ -90,7 +89,7 @@ Rule describeStray(const Machine &M, AddressSpace &Space, Site S,
                    FrameRules &Rules) {
   Bytes Code = codeAround(Space, S.address(M), S.Exact ? ScanBytes : NearBytes);
   // Some kernels and emulators keep the signal trampoline in a page of its own.
-  if (Rule R = findLandmark(M, Code, S); R.kind() != Rule::Missing)
+  if (Rule R = findLandmark(M, Code, S); R.kind() > Rule::Complex)
     return R;
   if (!S.Exact && M.FollowsCall(Code, S.Pc))
     return scan(M, Code, S, Rules, nullptr, ForTrampoline) == Scan::Found
@@ -118,7 +117,7 @@ bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc) {
   Bytes Code =
       InModule ? Mod.readableCode() : codeAround(Space, Address, NearBytes);
   return M.FollowsCall(Code, Pc) ||
-         findLandmark(M, Code, {Pc, false}).kind() != Rule::Missing;
+         findLandmark(M, Code, {Pc, false}).kind() > Rule::Complex;
 }
 
 } // namespace fpchain::unwind

@@ -27,6 +27,11 @@ Rule guessEntry(const Machine &M);
 /// Confirms what a Guessed rule has found.
 bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc);
 
+inline bool isGo(const formats::Elf &Image) {
+  constexpr uint32_t GoBuildId = 4;
+  return !Image.note("Go", GoBuildId).empty();
+}
+
 } // namespace fpchain::unwind
 
 #endif

@@ -13,8 +13,9 @@ struct Landmark {
   const char *Pattern;
   /// The landmark holds the pcs from First to Last bytes into the pattern.
   uint8_t First, Last;
-  /// SignalReturn, FiberStart, Outermost, Installing or Trusted. A Trusted
-  /// landmark may end in a call, so it holds a return address less one.
+  /// SignalReturn, FiberStart, Outermost, Installing or Trusted; or Complex
+  /// where the code must be read in place of its table. A Trusted landmark may
+  /// end in a call, so it holds a return address less one.
   Rule::Kind What;
   /// For SignalReturn, from sp to the ucontext_t.
   int16_t ContextOffset = 0;

@@ -38,12 +38,12 @@ struct Machine : RegisterFile {
   bool RecordEndsFrame = false;
   /// Bytes below sp that a signal leaves alone.
   int RedZoneBytes = 0;
-  /// Bits of a pc that select an instruction set, and are not of the address.
-  Word ModeBits = 0;
   bool HasEhabi = false;
   /// Where longjmp's table says that a jmp_buf has the return address, if it is
   /// mangled there.
   int MangledReturnOffset = 0;
+  /// Bits of a pc that select an instruction set, and are not of the address.
+  Word ModeBits = 0;
 
   /// The columns that a call preserves, besides sp.
   uint64_t CalleeSaved = 0;

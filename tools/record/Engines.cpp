@@ -6,6 +6,7 @@
 #include "record/offcpu/OffCpu.h"
 #include "record/probe/Probe.h"
 #include "record/stop/Stop.h"
+#include "unwind/Guess.h"
 
 namespace fpchain::record {
 
@@ -71,6 +72,13 @@ template <class Maker> static bool tryEngine(Session &S, Maker Make) try {
   return false;
 }
 
+/// No copy holds Python's frames, nor the goroutine above a system stack of
+/// Go's.
+static bool needsLiveMemory(const AddressSpace &Space) {
+  return Space.hasPython() ||
+         (Space.program() && unwind::isGo(Space.program()->image()));
+}
+
 static void startClock(Session &S, int &SwitchProgram) {
   switch (S.Asked.Engine) {
   case EngineKind::Copy:
@@ -83,7 +91,7 @@ static void startClock(Session &S, int &SwitchProgram) {
     return;
   default:
     if (!tryEngine(S, [&] { return makeBpfEngine(S, SwitchProgram); }) &&
-        !(S.Targets.find(S.Pid)->Space.hasPython() &&
+        !(needsLiveMemory(S.Targets.find(S.Pid)->Space) &&
           tryEngine(S, [&] { return makeStopEngine(S); })))
       startCopy(S, [&S](Engine &Copy) { moveToStop(S, Copy); });
   }

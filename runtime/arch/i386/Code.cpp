@@ -17,6 +17,8 @@ const Landmark Landmarks32[] = {
     {"f3 0f 1e fb 8d 24 9c 83 3c 24 00", 0, 0, Rule::FiberStart},
     // Boost.Context: mov %esi, 4(%esp); push %ebp; jmp *%ebx; call 1f; 1:
     {"89 74 24 04 55 ff e3 e8 00 00 00 00", 0, 7, Rule::FiberStart},
+    // glibc's memcpy, between a push and a pop that its table leaves out
+    {"50 89 c8 c1 e9 02 83 e0 03 f3 a5 89 c1 f3 a4 58", 1, 15, Rule::Complex},
     {}};
 
 } // namespace fpchain::unwind::x86

@@ -58,7 +58,7 @@ static inline __u64 bpfKeyOf(__u64 Offset, int IsExact) {
 enum BpfRuleKind {
   /// In no region, so it may be any word of the stack.
   BpfNotCode,
-  /// In a file whose table is not in the kernel.
+  /// In a file whose table is not in the kernel, or where that misleads.
   BpfUnknown,
   /// Nothing describes it, so the chain is followed on trust.
   BpfUndescribed,

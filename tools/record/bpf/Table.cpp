@@ -2,6 +2,7 @@
 
 #include "unwind/Chain.h"
 #include "unwind/Describe.h"
+#include "unwind/Install.h"
 #include "unwind/Landmark.h"
 #include "unwind/Rows.h"
 
@@ -20,6 +21,8 @@ namespace {
 struct Piece {
   Span Code;
   BpfRule Rule;
+  /// Its function may be one that ends libgcc's throw.
+  bool MayInstall = false;
 };
 
 /// Adds the rows of one executable segment.
@@ -49,6 +52,7 @@ private:
   void addCompiled(Piece P);
   void addGap(Span Gap);
   void addLandmarks(const unwind::Landmark &L);
+  void endAtInstallers(Span Range);
   void overwrite(uint64_t FirstKey, uint64_t LastKey, BpfRule Rule);
 
   const Target &T = hostTarget();
@@ -160,8 +164,10 @@ void Builder::overwrite(uint64_t FirstKey, uint64_t LastKey, BpfRule Rule) {
   };
   auto After = From(LastKey + 2);
   Entry Rest = {LastKey + 1, std::prev(After)->Value};
-  Out.Rows.insert(Out.Rows.erase(From(FirstKey), After),
-                  {{FirstKey, Rule.Bits}, Rest});
+  auto At = Out.Rows.insert(Out.Rows.erase(From(FirstKey), After),
+                            {{FirstKey, Rule.Bits}, Rest});
+  if (At != Out.Rows.begin() && std::prev(At)->Value == Rule.Bits)
+    Out.Rows.erase(At);
 }
 
 void Builder::addLandmarks(const unwind::Landmark &L) {
@@ -182,6 +188,19 @@ void Builder::addLandmarks(const unwind::Landmark &L) {
   }
 }
 
+/// The tables mislead there, and only unwind::Walker can do without them.
+void Builder::endAtInstallers(Span Range) {
+  for (Word Pc = Range.Begin; Pc < Range.End; Pc += T.InstructionAlignment)
+    for (unwind::Site S :
+         {unwind::Site{Pc, true}, {Pc + T.InstructionAlignment, false}}) {
+      FrameRules Rules(T.M);
+      unwind::Rule Found = unwind::describe(T.M, Mod, S, Rules);
+      if (uint64_t Key = keyOf(S.Pc, S.Exact);
+          unwind::isInstalling(T.M, Mod, S, Found, Rules))
+        overwrite(Key, Key, bpfRule(BpfUnknown, 0, 0, 0));
+    }
+}
+
 void Builder::run(const std::vector<Piece> &Pieces) {
   // Landmarks are in libc and its like. In a larger file, a search is slow.
   constexpr Word MaxSearchedBytes = 16 << 20;
@@ -199,6 +218,10 @@ void Builder::run(const std::vector<Piece> &Pieces) {
   }
   addGap({Covered, Mod.Code.End});
   add(Mod.Code.End, Undescribed);
+  for (const Piece &P : Pieces)
+    if (P.MayInstall && P.Code.Begin >= Mod.Code.Begin &&
+        P.Code.End <= Mod.Code.End)
+      endAtInstallers(P.Code);
   if (!Code.empty() && (Code.size() < MaxSearchedBytes ||
                         Mod.Image.contents(PT_DYNAMIC).empty()))
     for (const unwind::Landmark *L = T.M.Landmarks; L->Pattern; ++L)
@@ -208,16 +231,19 @@ void Builder::run(const std::vector<Piece> &Pieces) {
 /// In order of their addresses.
 static std::vector<Piece> readPieces(const unwind::Module &Mod,
                                      ComplexRules &Complex) {
-  constexpr Word MaxPltBytes = 4 << 20;
+  constexpr Word MaxPltBytes = 4 << 20, MaxInstallerBytes = 4096;
   const Target &T = hostTarget();
   std::vector<Piece> Pieces;
   unwind::Rows All(T.M, Mod);
   for (unwind::Row R(T.M); All.next(R);) {
     if (!variesWithPc(R.Rules) || R.Code.size() > MaxPltBytes) {
-      Pieces.push_back(
-          {R.Code, variesWithPc(R.Rules)
-                       ? Undescribed
-                       : encode(R.Simple, R.Rules, R.Code.Begin, Complex)});
+      Pieces.push_back({R.Code,
+                        variesWithPc(R.Rules)
+                            ? Undescribed
+                            : encode(R.Simple, R.Rules, R.Code.Begin, Complex),
+                        R.Rules.Columns[T.M.ResultRegister].How ==
+                                formats::Location::AtCfaPlus &&
+                            R.Code.size() <= MaxInstallerBytes});
       continue;
     }
     for (Word Pc = R.Code.Begin; Pc < R.Code.End;

@@ -33,7 +33,7 @@ def compare(least):
     with open("walks") as file:
         walks = [[int(word, 0) for word in line.split()] for line in file]
     begins = [walk[0] for walk in walks]
-    seen, wrong = set(), {}
+    seen, wrong, ended = set(), {}, set()
     for time, is_whole, chain in samples("out.data"):
         index = bisect.bisect(begins, time) - 1
         _, end, trampoline, verdict, *truth = walks[index]
@@ -41,10 +41,15 @@ def compare(least):
             continue
         seen.add(index)
         found = chain[chain.index(trampoline + 1) + 1:] if trampoline + 1 in chain else chain
-        if (is_whole, found) != (verdict == 0, truth):
+        # In the last steps of libgcc's throw, the kernel's walker ends the stack.
+        if not is_whole and verdict == 0 and found == truth[:min(len(found), 3)]:
+            ended.add(index)
+        elif (is_whole, found) != (verdict == 0, truth):
             wrong[index] = f"\n{' '.join(map(hex, truth))}\n{' '.join(map(hex, found))}\n"
     print(f"{len(seen)} of {len(walks)} interrupts were sampled, at "
-          f"{len({walks[index][4] for index in seen})} instructions; {len(wrong)} differ")
+          f"{len({walks[index][4] for index in seen})} instructions; {len(wrong)} differ, "
+          f"{len(ended)} end early")
+    assert len(ended) <= 0.03 * len(seen)
     assert not wrong, "".join(list(wrong.values())[:10])
     assert len(seen) >= int(least)
 
