@@ -42,6 +42,10 @@ struct AArch64Optimizer {
   /// Apple's compact unwind tables know only whole frames.
   static bool suits(const MachineFunction &MF) {
     const MachineFrameInfo &MFI = MF.getFrameInfo();
+    // Only a path with a record is signed.
+    if (aarch64::signsLeaves(MF.getFunction()) &&
+        framesOf(MF.getFunction()) != Frames::All)
+      return false;
     return MF.getTarget().getTargetTriple().isOSBinFormatELF() &&
            !MFI.isReturnAddressTaken() && !compat::hasScalableObjects(MFI) &&
            !decoratesFrame(MF.getFunction()) && savesOnlyGeneralRegisters(MF);

@@ -23,6 +23,10 @@ static bool isGiven(StringRef Name) {
   return Option && Option->getNumOccurrences();
 }
 
+bool aarch64::signsLeaves(const Function &F) {
+  return F.getFnAttribute("sign-return-address").getValueAsString() == "all";
+}
+
 bool aarch64::admitToOutliner(MachineFunction &MF) {
   Function &F = MF.getFunction();
   if (F.hasFnAttribute("nooutline"))
@@ -34,7 +38,9 @@ bool aarch64::admitToOutliner(MachineFunction &MF) {
   if ((F.hasMinSize() || isGiven("enable-machine-outliner")) &&
       !isGiven("machine-outliner-reruns") && optimizesFrames(F) &&
       MF.getTarget().getTargetTriple().isOSBinFormatELF() &&
-      !(IsSigned && framesOf(F) == Frames::All))
+      !(IsSigned && framesOf(F) == Frames::All) &&
+      // The table of a fragment that signs is wrong at its return.
+      !signsLeaves(F))
     return true;
   F.addFnAttr("nooutline");
   return false;

@@ -14,6 +14,9 @@ class Decoder;
 
 namespace fpchain::aarch64 {
 
+/// Whether the return address is signed even where it never reaches the stack.
+bool signsLeaves(const llvm::Function &F);
+
 /// Whether the outliner will look at \p MF. If it must not, marks it so.
 bool admitToOutliner(llvm::MachineFunction &MF);
 

@@ -12,6 +12,7 @@
 // RUN: %{cc} -mllvm -fpchain-aarch64-optimize=false | %{whole}
 // RUN: %{cc} -fsanitize=shadow-call-stack -ffixed-x18 | %{whole}
 // RUN: %{cc} -mbranch-protection=pac-ret+pc | %{whole}
+// RUN: %{cc} -mbranch-protection=pac-ret+leaf --frames=calls | %{whole}
 // RUN: %{cc} -mspeculative-load-hardening | %{whole}
 // RUN: %{cc} -fzero-call-used-regs=used | %{whole}
 // WHOLE-NOT: x19, [x29

@@ -28,11 +28,11 @@ def judge(depth, *options):
     return whole, cut
 
 
-def whole(program, engine, depth):
+def whole(program, engine, depth, may_break=0):
     log = record("--engine", engine, "-F2000", program, depth, 400)
     found, cut = judge(depth)
-    assert found > 300 and not cut, (found, cut)
-    assert engine == "signal" or whole_share(log) >= 99.8
+    assert found > 300 and cut <= float(may_break) * found, (found, cut)
+    assert engine == "signal" or whole_share(log) >= 99.8 - 100 * float(may_break)
 
 
 def cut(program):
