@@ -4,6 +4,7 @@
 #include "X86/Opt/StackModel.h"
 #include "X86/Opt/TailCallTargets.h"
 
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -20,6 +21,18 @@ static bool rewritesReturns(const MachineFunction &MF) {
   return Hardens(Features) || Hardens(MF.getTarget().getTargetFeatureString());
 }
 
+/// At -Oz LLVM later turns these into a push and a pop, which it describes only
+/// in a function that has no frame register.
+static bool pushesConstants(const MachineFunction &MF) {
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  return MF.getFunction().hasMinSize() &&
+         any_of(MF, [&](const MachineBasicBlock &MBB) {
+           return any_of(MBB, [&](const MachineInstr &MI) {
+             return TII.getName(MI.getOpcode()).ends_with("ImmSExti8");
+           });
+         });
+}
+
 namespace {
 struct X86Optimizer {
   static constexpr StringLiteral Name = "x86";
@@ -32,7 +45,8 @@ struct X86Optimizer {
     return MF.getTarget().getTargetTriple().isArch64Bit() &&
            !F.hasFnAttribute(Attribute::NoRedZone) &&
            !F.hasFnAttribute("no_caller_saved_registers") &&
-           !rewritesReturns(MF);
+           !rewritesReturns(MF) &&
+           (framesOf(F) == Frames::All || !pushesConstants(MF));
   }
 };
 

@@ -39,3 +39,13 @@ long rare_registers(long a) {
   }
   return first;
 }
+
+// A constant that is pushed and popped needs the record for its unwind rule.
+// ONCE-LABEL: constant:
+// ONCE:       pushq %rbp
+// ONCE:       pushq $5
+long constant(long a, long b) {
+  if (a)
+    return get(get(b)) + 1;
+  return get(5);
+}

@@ -100,6 +100,9 @@ class Runner:
         # Under IPRA stock LLVM loses thunks or crashes on them, and ARM's r7 is refused.
         if THUNKS & set(flags) or self.variant.name == "arm-r7":
             flags = [flag for flag in flags if flag != "-mllvm=-enable-ipra"]
+        # Stock LLVM's programs crash with these two together.
+        if "-mspeculative-load-hardening" in flags:
+            flags = ["-Os" if flag == "-Oz" else flag for flag in flags]
         flags = [f"{flag}={self.profile(source)}" if flag == "-fprofile-instr-use" else flag
                  for flag in flags]
         compiler = [os.path.join(self.options.build, "bin", "fpchain-c++"),
