@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", choices=["verifier", "frames", "rows"])
     options = parser.parse_args()
-    pythons = ["/usr/bin/python3", *map(os.path.abspath, options.python or [])]
+    pythons = ["/usr/bin/python3", *(os.path.abspath(path) for path in options.python or [])]
     os.environ["PATH"] = f"{options.build.resolve()}/bin:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)

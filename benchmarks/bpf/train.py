@@ -2,7 +2,7 @@
 import sys
 import time
 
-import torch  # type: ignore[import-not-found]
+import torch  # type: ignore[import]
 
 torch.set_num_threads(1)
 torch.manual_seed(0)

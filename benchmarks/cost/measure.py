@@ -68,8 +68,11 @@ def measure(program: Program, variants: Sequence[Variant], target: Target, build
             results.not_measured.append(f"{name} of {program.name}: {failure}")
 
     def count(how: Callable[[Build], Figures], among: Sequence[Build]) -> list[Figures]:
+        def once(build: Build) -> Figures:
+            return build.remembered(how.__name__, partial(how, build))
+
         with ThreadPoolExecutor(plan.jobs) as pool:
-            return list(pool.map(lambda b: b.remembered(how.__name__, partial(how, b)), among))
+            return list(pool.map(once, among))
 
     take("instructions", builds, partial(count, counts.count_instructions))
     take("size", builds, lambda among: list(map(counts.measure_size, among)))

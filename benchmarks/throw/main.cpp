@@ -19,7 +19,8 @@ int main(int argc, char **argv) {
   auto *Case = reinterpret_cast<void (*)(long)>(dlsym(Module, argv[1]));
   if (!Module || !Case)
     return 2;
-  long WarmUp = atol(argv[2]), Count = atol(argv[3]);
+  long WarmUp = strtol(argv[2], nullptr, 10),
+       Count = strtol(argv[3], nullptr, 10);
   if (WarmUp)
     Case(WarmUp);
   double Start = nanoseconds();

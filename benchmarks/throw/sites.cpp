@@ -17,6 +17,7 @@ template <int Number> void site(const Step *Path) {
 template <int... Numbers>
 std::vector<Step> makePaths(std::integer_sequence<int, Numbers...>) {
   static const Step All[] = {{site<Numbers>}...};
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): each run has one order
   std::minstd_rand Random;
   std::vector<Step> Steps;
   for (int I = 0; I < Paths; ++I) {

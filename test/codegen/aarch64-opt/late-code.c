@@ -38,7 +38,7 @@ long *address(long x) {
 // BTI:       mov sp, x29
 // BTI:       {{bti j|hint #36}}
 long table(long which, long x) {
-  switch (which) {
+  switch (which) { // NOLINT(bugprone-switch-missing-default-case)
   case 0:
     x *= 3;
   case 1: {

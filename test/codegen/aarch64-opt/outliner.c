@@ -23,6 +23,7 @@
 
 OPAQUE int use(volatile int *p, int a, int b) { return p[5] + a + b; }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FILL(p) p[0] = 3, p[1] = 5, p[2] = 7, p[3] = 11, p[4] = 13, p[5] = 17
 #define CALLER(name)                                                           \
   OPAQUE int name(volatile int *p) {                                           \

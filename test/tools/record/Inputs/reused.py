@@ -2,7 +2,8 @@
 which name it should have."""
 import time
 
-SOURCE = "\n" * 9 + "def made_{0}(end):\n    while clock() < end:\n        for _ in range(999): pass\n"
+SOURCE = "\n" * 9 + ("def made_{0}(end):\n    while clock() < end:\n"
+                     "        for _ in range(999): pass\n")
 
 
 def make(letter):

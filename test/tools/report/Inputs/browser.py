@@ -124,4 +124,5 @@ class Browser:
 
     def screenshot(self, path):
         self.next_frame()
-        pathlib.Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+        image = self.call("Page.captureScreenshot")["data"]
+        pathlib.Path(path).write_bytes(base64.b64decode(image))

@@ -45,7 +45,8 @@ class Page(Browser):
     def select(self, menu, label):
         self.evaluate(f"""{{
             const menu = {find(menu)};
-            [...menu.options].find(({{text}}) => text.startsWith({json.dumps(label)})).selected = true;
+            [...menu.options]
+                .find(({{text}}) => text.startsWith({json.dumps(label)})).selected = true;
             menu.dispatchEvent(new Event('change'));
         }}""")
 
