@@ -1,5 +1,6 @@
 #include "check/Baseline.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -34,7 +35,7 @@ struct SavedFunction {
 
 struct SavedFile {
   std::string Path;
-  std::optional<std::string> Error;
+  std::optional<std::string> Target, Error;
   std::vector<SavedFunction> Functions;
 };
 
@@ -48,8 +49,8 @@ bool fromJSON(const json::Value &V, SavedFunction &F, json::Path P) {
 
 bool fromJSON(const json::Value &V, SavedFile &F, json::Path P) {
   json::ObjectMapper O(V, P);
-  return O && O.map("path", F.Path) && O.map("error", F.Error) &&
-         O.map("functions", F.Functions);
+  return O && O.map("path", F.Path) && O.map("target", F.Target) &&
+         O.map("error", F.Error) && O.map("functions", F.Functions);
 }
 
 } // namespace
@@ -74,23 +75,41 @@ Error Baseline::read(StringRef Path) {
     return NotOurs(Root.getError());
 
   for (const SavedFile &File : Files) {
-    std::string Stem = fileStem(File.Path);
-    Unreadable[Stem] += File.Error.has_value();
+    KnownFile New{File.Path, File.Target.value_or(""), NumReports,
+                  File.Error.has_value()};
     for (const SavedFunction &F : File.Functions)
       for (Verdict V :
            {Verdict::Transparent, Verdict::Undecided, Verdict::Breaks})
         if (!F.Findings.empty() && F.Is == verdictName(V))
-          Functions.insert(
-              {{Stem, functionStem(F.Name.value_or(""))}, {V, F.Size}});
+          New.Functions.insert(
+              {functionStem(F.Name.value_or("")), {V, F.Size}});
+    ByStem[fileStem(File.Path)].push_back(std::move(New));
   }
+  ++NumReports;
   return Error::success();
 }
 
+/// 0 for another target's file; else 1, and 1 for each folder that both paths
+/// end in.
+unsigned Baseline::KnownFile::likeness(const FileResult &File) const {
+  if (!Target.empty() && !File.Target.empty() && Target != File.Target)
+    return 0;
+  StringRef Ours = sys::path::parent_path(Path);
+  StringRef Theirs = sys::path::parent_path(File.Path);
+  auto Start = sys::path::rbegin(Ours);
+  auto Different =
+      std::mismatch(Start, sys::path::rend(Ours), sys::path::rbegin(Theirs),
+                    sys::path::rend(Theirs))
+          .first;
+  unsigned Count = 1;
+  for (; Start != Different; ++Start)
+    ++Count;
+  return Count;
+}
+
 /// Uses up the mildest known finding that is as bad as F's.
-bool Baseline::take(const FileResult &File, const ReportedFunction &F,
-                    bool SameSize) {
-  auto [At, End] =
-      Functions.equal_range({fileStem(File.Path), functionStem(F.Name)});
+bool Baseline::KnownFile::take(const ReportedFunction &F, bool SameSize) {
+  auto [At, End] = Functions.equal_range(functionStem(F.Name));
   auto Best = End;
   for (; At != End; ++At)
     if (At->second.Is >= F.Is && (!SameSize || At->second.Size == F.Size) &&
@@ -102,20 +121,41 @@ bool Baseline::take(const FileResult &File, const ReportedFunction &F,
   return true;
 }
 
+/// For each file, its earlier selves: of those with its name, the ones that are
+/// most like it in their report, and no more like another file.
+std::vector<std::vector<Baseline::KnownFile *>>
+Baseline::pair(ArrayRef<FileResult> Files) {
+  DenseMap<const KnownFile *, unsigned> BestOfOld;
+  DenseMap<std::pair<const FileResult *, unsigned>, unsigned> BestOfNew;
+  for (const FileResult &File : Files)
+    for (const KnownFile &Old : ByStem[fileStem(File.Path)])
+      for (unsigned *Best : {&BestOfOld[&Old], &BestOfNew[{&File, Old.Report}]})
+        *Best = std::max(*Best, Old.likeness(File));
+
+  std::vector<std::vector<KnownFile *>> Earlier(Files.size());
+  for (auto [File, Olds] : zip(Files, Earlier))
+    for (KnownFile &Old : ByStem[fileStem(File.Path)])
+      if (unsigned Score = Old.likeness(File);
+          Score && Score == BestOfOld[&Old] &&
+          Score == BestOfNew[{&File, Old.Report}])
+        Olds.push_back(&Old);
+  return Earlier;
+}
+
 void Baseline::apply(MutableArrayRef<FileResult> Files) {
+  std::vector<std::vector<KnownFile *>> Earlier = pair(Files);
   // Sizes go first, so that the blame falls on a function that has changed.
   for (bool SameSize : {true, false})
-    for (FileResult &File : Files)
+    for (auto [File, Olds] : zip(Files, Earlier))
       for (ReportedFunction &F : File.Functions)
-        if (!F.Findings.empty() && !F.IsKnown && take(File, F, SameSize))
-          F.IsKnown = F.IsExcepted = true;
-  for (FileResult &File : Files) {
+        for (KnownFile *Old : Olds)
+          if (!F.Findings.empty() && !F.IsKnown && Old->take(F, SameSize))
+            F.IsKnown = F.IsExcepted = true;
+  for (auto [File, Olds] : zip(Files, Earlier)) {
     sort(File.Functions, isWorse);
-    if (unsigned &Left = Unreadable[fileStem(File.Path)];
-        Left && !File.Error.empty()) {
-      --Left;
-      File.ErrorIsKnown = true;
-    }
+    for (KnownFile *Old : Olds)
+      if (File.hasNewError())
+        File.ErrorIsKnown = std::exchange(Old->WasUnreadable, false);
   }
 }
 

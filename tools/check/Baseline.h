@@ -2,7 +2,8 @@
 //
 // A rebuild moves addresses, renumbers clones and may change a library's
 // version, so a function is known by the stems of its file's name and its own.
-// Those without a name can only be counted.
+// Folders tell apart files of one name. Functions without a name can only be
+// counted.
 #ifndef FPCHAIN_TOOLS_CHECK_BASELINE_H
 #define FPCHAIN_TOOLS_CHECK_BASELINE_H
 
@@ -28,10 +29,20 @@ private:
     uint64_t Size;
   };
 
-  bool take(const FileResult &, const ReportedFunction &, bool SameSize);
+  struct KnownFile {
+    std::string Path, Target;
+    unsigned Report;
+    bool WasUnreadable;
+    std::multimap<std::string, Known> Functions = {};
 
-  std::multimap<std::pair<std::string, std::string>, Known> Functions;
-  llvm::StringMap<unsigned> Unreadable;
+    unsigned likeness(const FileResult &) const;
+    bool take(const ReportedFunction &, bool SameSize);
+  };
+
+  std::vector<std::vector<KnownFile *>> pair(llvm::ArrayRef<FileResult>);
+
+  llvm::StringMap<std::vector<KnownFile>> ByStem;
+  unsigned NumReports = 0;
 };
 
 } // namespace fpchain::check

@@ -47,7 +47,9 @@ void Sources::addFolder(const std::string &Path, const std::string &Name) {
     std::string Shown =
         (StringRef(Name).rtrim('/') + "/" + Entry.filename().string()).str();
     fs::file_status Status = fs::symlink_status(Entry, Failure);
-    if (fs::is_directory(Status)) {
+    if (Failure) {
+      Files.push_back({Entry, Shown, Failure.message()});
+    } else if (fs::is_directory(Status)) {
       if (StringRef(Entry.native()).ends_with("/usr/lib/debug"))
         DebugFolders.push_back(Entry);
       else
