@@ -15,7 +15,7 @@ static bool takesValue(const std::string &Arg) {
       " -dependency-file -dumpdir -resource-dir -serialize-diagnostics"
       " -module -module-dir -J -working-directory --serialize-diagnostics "
       "--config --for-linker"
-      " --include --launch --output --param --prefix --sysroot ";
+      " --include --language --launch --output --param --prefix --sysroot ";
   if (startsWith(Arg, "-X"))
     return Arg != "-X" && !contains(Arg, "=");
   return startsWith(Arg, "-") && !contains(Arg, " ") &&
@@ -42,12 +42,18 @@ static bool namesLinker(const std::string &Arg) {
   return startsWith(Arg, "--ld-path=") || startsWith(Arg, "-fuse-ld=");
 }
 
-static bool isForeignSource(const std::string &Arg) {
+/// \p Language is that of the -x in force, if any.
+static bool isForeignSource(const std::string &Arg,
+                            const std::string &Language) {
+  if (startsWith(Arg, "-") && Arg != "-")
+    return false;
+  if (!Language.empty() && Language != "none")
+    return has({"f95", "f95-cpp-input", "ada", "java"}, Language);
   constexpr std::string_view Extensions =
       " .f .F .for .FOR .fpp .FPP .f90 .F90 .f95 .F95 .f03 .F03 .f08 .F08"
       " .adb .ads ";
   size_t Dot = Arg.rfind('.');
-  return !startsWith(Arg, "-") && Dot != std::string::npos &&
+  return Dot != std::string::npos &&
          contains(Extensions, ' ' + Arg.substr(Dot) + ' ');
 }
 
@@ -87,9 +93,11 @@ static void noteOption(Invocation &I, const std::string &Arg) {
     I.WantsHelp = true;
   else if (auto File = after(Arg, "--config="))
     noteConfigFile(I, *File);
-  else if (startsWith(Arg, "-x"))
-    I.NamesLanguage = !endsWith(Arg, "none");
-  else if (!I.NamesLanguage && isForeignSource(Arg))
+  else if (startsWith(Arg, "-x=") || startsWith(Arg, "--language="))
+    I.Language = Arg.substr(Arg.find('=') + 1);
+  else if (auto Language = after(Arg, "-x"))
+    I.Language = *Language;
+  else if (isForeignSource(Arg, I.Language))
     I.ForeignSource = Arg;
 }
 
@@ -102,6 +110,9 @@ Invocation::Invocation(const Arguments &Args) {
     bool HasValue = takesValue(Arg);
     if (Arg == "--" || (HasValue && Next == Args.end())) {
       Tail.assign(First, Args.end());
+      for (const std::string &Input : Tail)
+        if (isForeignSource(Input, Language))
+          ForeignSource = Input;
       break;
     }
     if (Arg == "--launch") {

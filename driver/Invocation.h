@@ -40,8 +40,8 @@ struct Invocation {
   Arguments SearchArgs;
   /// An input that clang would have GCC compile, as it does Fortran and Ada.
   std::string ForeignSource;
-  /// Whether an -x is in force.
-  bool NamesLanguage = false;
+  /// The value of the last -x.
+  std::string Language;
   bool HasConfigFile = false;
   bool UsesLTO = false;
   bool OnlyPreprocesses = false;
