@@ -31,6 +31,23 @@ static void warnOfLosses(const Profile &P) {
     warn(P.Title + ": " + Twine(Lost) + " hits lost");
 }
 
+/// Without a build id, only its date can show that a file was rebuilt.
+static void warnOfLaterFiles(const Profile &P, ArrayRef<std::string> Paths) {
+  sys::TimePoint<> Written;
+  sys::fs::file_status Status;
+  for (const std::string &Path : Paths) {
+    if (sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status))
+      return;
+    Written = std::max(Written, Status.getLastModificationTime());
+  }
+  for (const Module &M : P.Modules)
+    if (M.BuildId.empty() && !M.Code.empty() && !M.WasDeleted &&
+        !sys::fs::status(M.Path, Status) &&
+        Status.getLastModificationTime() > Written)
+      warn(M.Path + " is newer than " + P.Title +
+           ", which has no build id for it; its names may be wrong");
+}
+
 static Error load(std::vector<std::string> Paths, const Request &R,
                   Subject &S) {
   std::vector<std::string> Others = otherFilesOfRuns(Paths);
@@ -68,6 +85,8 @@ static Error load(std::vector<std::string> Paths, const Request &R,
     return Places;
   };
   resolveStacks(P, S.Events, Loading);
+  if (Loading.Symbols.Sysroot.empty())
+    warnOfLaterFiles(P, Paths);
   return Error::success();
 }
 
