@@ -6,6 +6,7 @@
 #include "llvm/Support/Program.h"
 #include <filesystem>
 #include <set>
+#include <tuple>
 
 using namespace llvm;
 namespace fs = std::filesystem;
@@ -14,7 +15,7 @@ namespace fpchain::check {
 
 Sources::~Sources() {
   for (const std::string &Folder : Unpacked)
-    (void)sys::fs::remove_directories(Folder);
+    std::ignore = sys::fs::remove_directories(Folder);
 }
 
 /// Empty if the file cannot be read.
