@@ -3,7 +3,6 @@
 #include "Output.h"
 #include "Words.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 #include <cmath>
 
@@ -17,45 +16,15 @@ static std::string withoutSemicolons(std::string Name) {
   return Name;
 }
 
-static double meanWeight(Cost C) {
-  return double(C.Weight) / double(C.Samples);
-}
-
-/// The CPU time of a light sample, if numbers of samples would misstate the
-/// shares, as when deep stacks were thinned out or the files' rates differ.
-static std::optional<double> unevenUnit(const Event &Cpu,
-                                        ArrayRef<MergedStack> Merged) {
-  constexpr double MostMisplaced = 0.05;
-  double Mean = meanWeight(Cpu.Total), Misplaced = 0;
-  std::vector<Cost> Costs;
-  for (const MergedStack &M : Merged) {
-    Costs.push_back(M.Total);
-    Misplaced +=
-        std::max(meanWeight(M.Total) - Mean, 0.0) * double(M.Total.Samples);
-  }
-  if (Misplaced <= MostMisplaced * double(Cpu.Total.Weight))
-    return std::nullopt;
-  // The lightest tenth is passed over, so that no stray sample sets the unit.
-  llvm::sort(Costs,
-             [](Cost A, Cost B) { return meanWeight(A) < meanWeight(B); });
-  const Cost *Light = Costs.data();
-  for (uint64_t Seen = 0; (Seen += Light->Samples) < Cpu.Total.Samples / 10;)
-    ++Light;
-  return meanWeight(*Light);
-}
-
 /// Waits are counted in CPU samples, so that widths in a flame graph compare.
-static double usualUnit(const Profile &P) {
+static uint64_t countOf(const Subject &S, const Event &E, Cost C) {
+  if (E.Unit != Event::WaitTime)
+    return C.Samples;
   double SampleNs = 1e6;
-  for (const Event &Cpu : P.Events)
+  for (const Event &Cpu : S.P.Events)
     if (Cpu.Unit == Event::CpuTime && Cpu.Total.Weight)
-      SampleNs = meanWeight(Cpu.Total);
-  return SampleNs;
-}
-
-static uint64_t countOf(Cost C, std::optional<double> UnitNs) {
-  return UnitNs ? std::max(std::llround(double(C.Weight) / *UnitNs), 1LL)
-                : C.Samples;
+      SampleNs = double(Cpu.Total.Weight) / double(Cpu.Total.Samples);
+  return std::max(std::llround(double(C.Weight) / SampleNs), 1LL);
 }
 
 void writeFolded(const Subject &S, raw_ostream &OS) {
@@ -66,14 +35,9 @@ void writeFolded(const Subject &S, raw_ostream &OS) {
     Names.push_back(withoutSemicolons(P.Strings[Id].str()));
 
   std::vector<Frame> Frames;
-  std::optional<double> UnitNs; // CPU time comes before its waits.
   for (const Event *E : S.Events) {
     std::vector<MergedStack> Merged =
         mergeByName(P, *E, /*KeepThreadsApart=*/true);
-    if (E->Unit == Event::CpuTime)
-      UnitNs = unevenUnit(*E, Merged);
-    else if (E->Unit == Event::WaitTime && !UnitNs)
-      UnitNs = usualUnit(P);
     for (size_t I = 0; I < Merged.size(); ++I) {
       if (I % 1024 == 0)
         showProgress("writing", I, Merged.size());
@@ -88,7 +52,7 @@ void writeFolded(const Subject &S, raw_ostream &OS) {
         if (Fn.Kind == Function::Kernel && !Fn.IsPlaceholder)
           OS << "_[k]";
       }
-      OS << ' ' << countOf(Merged[I].Total, UnitNs) << '\n';
+      OS << ' ' << countOf(S, *E, Merged[I].Total) << '\n';
     }
   }
 }
