@@ -10,7 +10,7 @@ namespace fpchain::compat {
 
 #if LLVM_VERSION_MAJOR >= 22
 /// How llvm::Target's factories take a triple.
-inline const llvm::Triple &forFactory(const llvm::Triple &T) { return T; }
+inline llvm::Triple forFactory(const llvm::Triple &T) { return T; }
 
 using llvm::StringSwitch;
 #else

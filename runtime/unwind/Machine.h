@@ -31,7 +31,7 @@ struct SavedRegisters {
 };
 
 struct Machine : RegisterFile {
-  fpchain_layout Layout = {};
+  fpchain_layout Layout = FPCHAIN_LAYOUT_X86_64;
   /// In bytes, from the frame register.
   int PreviousFpOffset = 0, ReturnAddressOffset = 0;
   /// Whether the caller's sp is known to be just past the record.

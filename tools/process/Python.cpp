@@ -71,7 +71,8 @@ Word Python::pcOf(PythonSite Site) {
   uint64_t Hash = base::mix(Site.Line, Site.Function.size());
   Hash = base::mixText(Hash, Site.Function.c_str());
   Word Pc = perfdata::pythonAddress(base::mixText(Hash, Site.File.c_str()));
-  Sites.try_emplace(Pc, std::move(Site));
+  if (!Sites.count(Pc))
+    Sites[Pc] = std::move(Site);
   return Pc;
 }
 

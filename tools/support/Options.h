@@ -51,7 +51,7 @@ public:
   /// \p Noun is what the message for another word calls it.
   template <class T, class Result>
   Options &choice(std::string_view Names, std::string_view Noun, Result &Out,
-                  Choices<T> Known) {
+                  const Choices<T> &Known) {
     std::vector<std::string_view> Words;
     Words.reserve(Known.size());
     for (const auto &Choice : Known)

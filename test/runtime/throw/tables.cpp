@@ -86,7 +86,7 @@ NOINLINE static void failsToRead() {
   } catch (std::ios::failure &Error) {
     puts(Error.what());
   }
-  std::vector<int>().at(1);
+  printf("%d\n", std::vector<int>().at(1));
 }
 
 // CHECK:      drift 0

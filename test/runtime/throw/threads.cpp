@@ -60,6 +60,7 @@ static void exchange(long Value) {
 int main() {
   expectUnwinder();
   std::vector<std::thread> Threads;
+  Threads.reserve(4);
   for (int I = 0; I < 4; ++I)
     Threads.emplace_back([I] {
       for (long Value = I; Value < 8000; Value += 4)

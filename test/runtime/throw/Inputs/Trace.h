@@ -49,7 +49,7 @@ static inline const char *unwinder() {
 /// Keeps a comparison from passing with the system's unwinder on both sides.
 static inline void expectUnwinder() {
   const char *Wanted = getenv("UNWINDER");
-  if (strcmp(unwinder(), Wanted)) {
+  if (strcmp(unwinder(), Wanted) != 0) {
     fprintf(stderr, "the unwinder is %s, not %s\n", unwinder(), Wanted);
     exit(1);
   }
