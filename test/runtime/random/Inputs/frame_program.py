@@ -117,10 +117,9 @@ class Function:
                 (1, lambda: f"for (u32 i = {name} & 3; i; i--) {inner()}"),
                 (0.4, lambda: f"try {inner()} catch (u64 x) {{ {name} += caught(x); }}"),
                 (0.3, lambda: f"{{ Guard guard{{{name}}}; {inner()} }}"),
-                # Stock LLVM may sink even a volatile load past the point where the array is freed.
+                # Stock LLVM may free the array before its last load, unless a call follows.
                 (0.1, lambda: f"{{ u64 room[({name} & 3) + 1]; room[0] = v0; "
-                              f"{name} += *(volatile u64 *)keep(room); "
-                              'asm volatile("" ::: "memory"); }'),
+                              f"{name} += mix(*keep(room)); }}"),
                 (0.7, lambda: f"switch ({name} & 7) {{" + " ".join(
                     f"case {case}: {self.statement(2)} {rng.choice(['break;', ''])}"
                     for case in range(6)) + "}"),
