@@ -184,8 +184,9 @@ long callAlone(long Number, long First, long Second) {
   // With these, the kernel refuses the process any new thread, but it does not
   // mind those that it has.
   long &Flags = Number == SYS_setns ? Second : First;
-  bool ForNamespaces = Number == SYS_unshare || Number == SYS_setns;
-  long Deferred = ForNamespaces ? Flags & (CLONE_NEWPID | CLONE_NEWTIME) : 0;
+  long Deferred = Number == SYS_unshare ? Flags & (CLONE_NEWPID | CLONE_NEWTIME)
+                  : Number == SYS_setns ? Flags & CLONE_NEWPID
+                                        : 0;
   if (Deferred && Deferred == Flags)
     return sys(Number, First, Second);
   Flags -= Deferred;

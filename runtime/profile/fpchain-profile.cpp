@@ -187,6 +187,22 @@ STAND_IN sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
   return Action.sa_handler;
 }
 
+// What glibc turns a call of signal into under -std=c11 or _POSIX_C_SOURCE.
+STAND_IN sighandler_t __sysv_signal(int Signal, sighandler_t Handler) noexcept {
+  if (Handler == SIG_ERR) {
+    errno = EINVAL;
+    return SIG_ERR;
+  }
+  struct sigaction New = {}, Old;
+  New.sa_handler = Handler;
+  New.sa_flags = SA_RESETHAND | SA_NODEFER | SA_INTERRUPT;
+  return sigaction(Signal, &New, &Old) ? SIG_ERR : Old.sa_handler;
+}
+
+STAND_IN sighandler_t sysv_signal(int Signal, sighandler_t Handler) noexcept {
+  return __sysv_signal(Signal, Handler);
+}
+
 // The usual end of a forked child, which would lose its last samples.
 STAND_IN void _exit(int Status) {
   if (const Sampler *S = Elected)
@@ -196,6 +212,8 @@ STAND_IN void _exit(int Status) {
   for (;;)
     syscall(SYS_exit_group, Status);
 }
+
+STAND_IN void _Exit(int Status) noexcept { _exit(Status); }
 
 STAND_IN int unshare(int Flags) noexcept {
   return retryAlone(SYS_unshare, Flags, 0);

@@ -13,8 +13,12 @@
 // RUN: first=out.data.1 second=out.data.1.1
 // RUN: rm *.data* && fpchain record -o out.data ./program exec 2> log && %{check}
 // RUN: grep 'samples to out.data.1.1' log
+//
+// Only a process with one thread may enter a time namespace.
+// RUN: ./program time
 #include "work.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -55,10 +59,18 @@ static int sandbox(char **argv) {
   return 0;
 }
 
+static int enter_time_namespace(void) {
+  REQUIRE(unshare(CLONE_NEWUSER | CLONE_NEWTIME) == 0);
+  return setns(open("/proc/self/ns/time_for_children", O_RDONLY),
+               CLONE_NEWTIME);
+}
+
 int main(int argc, char **argv) {
   REQUIRE(argc == 2);
   if (strcmp(argv[1], "job") == 0)
     return run_job();
+  if (strcmp(argv[1], "time") == 0)
+    return enter_time_namespace();
   for (int i = 0; i < 2; i++) {
     if (fork() == 0)
       return sandbox(argv);
