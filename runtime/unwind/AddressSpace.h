@@ -15,6 +15,8 @@ struct Module {
   /// The executable segment that holds the pc that was asked for.
   Span Code;
   bool IsProgram = false;
+  /// The program has made the code unreadable, whatever its header says.
+  bool IsHidden = false;
 
   /// False if a successor at the same address could not be told from it.
   bool Cacheable = true;
@@ -33,7 +35,9 @@ struct Module {
   void prepare();
 
   /// Execute-only code has none, and is described by its tables alone.
-  Bytes readableCode() const { return Image.segmentAt(Code.Begin); }
+  Bytes readableCode() const {
+    return IsHidden ? Bytes() : Image.segmentAt(Code.Begin);
+  }
 };
 
 /// As a Reader, it is asked only for code that no module holds.
@@ -45,6 +49,18 @@ public:
 
   /// Fails unless \p Pc is in an executable segment.
   virtual bool findModule(Word /*Pc*/, Module & /*Found*/) { return false; }
+
+  /// Whether a module's code at \p Pc is execute-only by mprotect, or unmapped
+  /// on its way to huge pages. It may cost a system call.
+  virtual bool hidesCode(Word /*Pc*/) { return false; }
+
+  /// As findModule, for a caller that will read the code.
+  bool openModule(Word Pc, Module &Found) {
+    if (!findModule(Pc, Found))
+      return false;
+    Found.IsHidden = hidesCode(Pc);
+    return true;
+  }
 
   /// Whether a pc that no module holds may be in executable memory.
   virtual bool mayBeCode(Word Pc) {

@@ -37,6 +37,31 @@ void ignoreJumpBuffer(const Machine &M, FrameRules &Rules) {
   }
 }
 
+/// Whether the entry says that all of its function is as on entry.
+bool isBlank(const Machine &M, const EhFrame &Table, const Fde &Entry,
+             const FrameRules &Rules) {
+  Span Own = Entry.Instructions;
+  for (Cursor C(Table.table().slice(Own.Begin, Own.size())); !C.done();)
+    if (C.byte()) // not DW_CFA_nop
+      return false;
+  Rule R = compress(M, Rules);
+  return !R.fpSlot() && (R.kind() == Rule::FromSp || R.kind() == Rule::Leaf) &&
+         R.offset() == guessEntry(M).offset();
+}
+
+/// Whether the function begins with a record or, for a return address, with any
+/// frame. It overwrites \p Rules.
+[[gnu::noinline]] bool makesFrame(const Machine &M, const Module &Mod, Site S,
+                                  Span Function, FrameRules &Rules) {
+  Scanner Path(M, Mod.readableCode().slice(Function.Begin, Function.size()),
+               Rules);
+  Word Entry = Function.Begin | (S.Pc & M.ModeBits);
+  if (S.Exact)
+    return Path.runToLink(Entry);
+  Path.startPath(Entry, 0);
+  return Path.runToCall() ? Path.Frame[M.Sp].Offset : Path.runToLink(Entry);
+}
+
 [[gnu::noinline]] Lookup readEhFrame(const Machine &M, const Module &Mod,
                                      Site S, FrameRules &Rules) {
   EhFrame Table(M, Mod.Image, Mod.EhFrameSection);
@@ -45,6 +70,11 @@ void ignoreJumpBuffer(const Machine &M, FrameRules &Rules) {
   Lookup Result = Table.find(S.instruction(M), Entry);
   if (Result == Lookup::Found)
     Result = Table.run(Entry, S.instruction(M), Rules, RowEnd);
+  // Assembly is often put between .cfi_startproc and .cfi_endproc, and no more.
+  if (Result == Lookup::Found && isBlank(M, Table, Entry, Rules))
+    Result = makesFrame(M, Mod, S, Entry.Code, Rules)
+                 ? Lookup::Absent
+                 : Table.run(Entry, S.instruction(M), Rules, RowEnd);
   if (Result == Lookup::Found && S.Exact) {
     forgetPoppedSlots(M, Rules);
     ignoreJumpBuffer(M, Rules);
@@ -57,6 +87,18 @@ bool isNearEntry(const Machine &M, const Module &Mod, Site S) {
   constexpr Word StartCodeBytes = 128;
   Word Entry = Mod.Image.entry();
   return Entry && S.address(M) - (Entry & ~M.ModeBits) < StartCodeBytes;
+}
+
+/// Programs hide whole segments or huge pages. Asking at each frame would
+/// double the time of a first walk.
+bool isHidden(AddressSpace &Space, const Module &Mod, Word Pc, Word &Readable) {
+  constexpr Word HugePageBytes = 2 << 20;
+  Word Piece = Pc & -HugePageBytes;
+  Piece = Piece > Mod.Code.Begin ? Piece : Mod.Code.Begin;
+  if (Piece != Readable && Space.hidesCode(Pc))
+    return true;
+  Readable = Piece;
+  return false;
 }
 
 } // namespace
@@ -106,7 +148,7 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
   if (Space.isRegistered(S.instruction(M)))
     return describeRegistered(M, Space, S, Rules);
   Module Mod;
-  return Space.findModule(S.instruction(M), Mod)
+  return Space.openModule(S.instruction(M), Mod)
              ? describe(M, Mod, S, Rules)
              : describeStray(M, Space, S, Rules);
 }
@@ -120,15 +162,16 @@ Rule findRule(const Machine &M, AddressSpace &Space, Site S,
   if (!Space.findModule(S.instruction(M), Mod))
     return describeStray(M, Space, S, Rules);
   if (Mod.Cacheable && Mod.Salt) {
-    Library = {Mod.Code.Begin, Mod.Code.size() + 1, Mod.Salt};
+    Library = {Mod.Code.Begin, Mod.Code.size() + 1, Mod.Salt, Library.Readable};
     Rule Cached = Space.Cache.Rules.find(S.Pc, S.Exact, Mod.Salt);
     if (Cached.kind() != Rule::Missing)
       return Cached;
   }
+  Mod.IsHidden = isHidden(Space, Mod, S.instruction(M), Library.Readable);
   Rule Found = describe(M, Mod, S, Rules);
   if (isInstalling(M, Mod, S, Found, Rules))
     Found = Rule::Installing;
-  if (!Mod.Cacheable)
+  if (!Mod.Cacheable || (Mod.IsHidden && Found.kind() > Rule::Complex))
     return Found;
   Space.Cache.Rules.insert(S.Pc, S.Exact, Mod.Salt, Found);
   if (!S.Exact && Found.kind() == Rule::FromFp &&

@@ -21,6 +21,8 @@ struct Site {
 struct KnownLibrary {
   Word Begin = 0, Size = 0;
   uint32_t Salt = 0;
+  /// The start of the last piece of any module's code that proved readable.
+  Word Readable = 0;
 
   uint32_t saltOf(Word Pc) const { return Pc - Begin < Size ? Salt : 0; }
 };

@@ -111,7 +111,7 @@ Rule describeStray(const Machine &M, AddressSpace &Space, Site S,
 bool isReturnAddress(const Machine &M, AddressSpace &Space, Word Pc) {
   Word Address = Pc & ~M.ModeBits;
   Module Mod;
-  bool InModule = Space.findModule(Address, Mod);
+  bool InModule = Space.openModule(Address, Mod);
   if (!InModule && !Space.mayBeCode(Address))
     return false;
   Bytes Code =

@@ -66,7 +66,7 @@ Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
                  Word Sp) {
   Module Mod;
   FrameRules Rules(M);
-  if (S.Exact || !Space.findModule(S.instruction(M), Mod) ||
+  if (S.Exact || !Space.openModule(S.instruction(M), Mod) ||
       describe(M, Mod, S, Rules).kind() != Rule::FromFp)
     return 0;
   // The two calls may differ in the arguments that they have pushed.

@@ -118,8 +118,12 @@ template <const Machine &M> bool Walker<M>::stepSimple(Rule R) {
   if (R.fpSlot() && !Stack.read(FpSlot, M.WordBytes, CallerFp) &&
       !(Here.Exact && FpSlot < Sp))
     return end(FPCHAIN_END_CORRUPT);
-  ++Behind;
   bool IsInterrupted = Here.Exact && R.kind() != Rule::FromFp;
+  // Where a table is wrong, the zero is a local and not the mark of a first
+  // frame. The frame register of a first frame seldom points just above it.
+  if (IsInterrupted && !Return && !InFiber && Fp - Sp < PageBytes)
+    return stepOnTrust(FPCHAIN_END_COMPLETE);
+  ++Behind;
   if (IsInterrupted) {
     AfterInterrupted = Out + 1;
     InterruptedSp = Sp;

@@ -86,7 +86,7 @@ Registers registersFromPerf(const Machine &M, AddressSpace &Space,
   if (M.DwarfVg)
     Take(M.vgColumn(), M.DwarfVg);
   Word &Pc = R.Values[M.Pc];
-  if (Module Mod; M.GuessMode && Space.findModule(Pc, Mod))
+  if (Module Mod; M.GuessMode && Space.openModule(Pc, Mod))
     Pc |= M.GuessMode(Mod.readableCode(), Pc);
   return R;
 }

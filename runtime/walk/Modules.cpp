@@ -12,6 +12,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#if defined(__x86_64__) || defined(__i386__)
+#include "arch/x86/Keys.h"
+#endif
+
 #pragma weak _dl_find_object
 #pragma weak gnu_get_libc_version
 #pragma weak pthread_exit
@@ -128,6 +132,16 @@ static bool searchDebuggerList(Word Pc, Module &Mod) {
          findCode(Pc, Mod);
 }
 
+/// Generated code may be execute-only, or behind a protection key, which every
+/// signal handler lacks.
+static bool isBehindKey([[maybe_unused]] Word Pc) {
+#if defined(__x86_64__) || defined(__i386__)
+  return x86::withAllKeys([Pc] { return isReadable(Pc); });
+#else
+  return false;
+#endif
+}
+
 /// Only /proc knows which anonymous memory is executable.
 bool OwnSpace::mayBeCode(Word Pc) {
   Elf Program;
@@ -136,7 +150,7 @@ bool OwnSpace::mayBeCode(Word Pc) {
   return !Program.holds(Pc) &&
          (!FindLoadedObject ||
           FindLoadedObject(reinterpret_cast<void *>(Pc), &Library)) &&
-         isReadable(Pc);
+         (isReadable(Pc) || isBehindKey(Pc));
 }
 
 bool OwnSpace::findModule(Word Pc, Module &Mod) {

@@ -12,6 +12,9 @@ extern "C" fpchain::unwind::Published fpchain_published;
 
 namespace fpchain::walk {
 
+/// Asks the kernel whether the page of \p Address can be read.
+bool isReadable(Word Address);
+
 /// No method takes a lock.
 class OwnSpace final : public AddressSpace {
 public:
@@ -19,6 +22,7 @@ public:
 
   bool view(Span Wanted, Bytes &Window) override;
   bool findModule(Word Pc, Module &Found) override;
+  bool hidesCode(Word Pc) override { return !isReadable(Pc); }
   bool mayBeCode(Word Pc) override;
   bool isRegistered(Word Pc) override;
   Word vectorGranules() override;
@@ -26,9 +30,6 @@ public:
 
 extern Caches OwnCaches;
 extern OwnSpace ThisProcess;
-
-/// Asks the kernel whether the page of \p Address can be read.
-bool isReadable(Word Address);
 
 /// The word of the registry that holds the bit of \p Pc, or null.
 uint32_t *findRegistryWord(Word Pc);

@@ -32,8 +32,18 @@ SHAPE(data_record, "push %rbp; push $24; push %rbp; mov %rsp, %rbp; call *%rdi;"
                    "add $16, %rsp; pop %rbp; pop %rcx; jmp *%rcx");
 SHAPE(bad_table, ".cfi_startproc; .cfi_escape 0x3f;" LINK
                  "call *%rdi; pop %rbp; ret; .cfi_endproc");
-SHAPE(short_table, ".cfi_startproc;" LINK "push $24; int3; leave; ret;"
-                   ".cfi_endproc");
+// These tables describe the first push, and no more.
+#define SHORT(code)                                                            \
+  ".cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; mov %rsp, %rbp;" code    \
+  "; int3; leave; ret; .cfi_endproc"
+SHAPE(short_table, SHORT("push $24; push $24"));
+SHAPE(short_table_zero, SHORT("push $0; push $0"));
+// These describe nothing.
+#define BLANK(code) ".cfi_startproc;" code "; .cfi_endproc"
+SHAPE(blank_table,
+      BLANK(LINK "push $0; push $0; int3; call *%rdi; leave; ret"));
+SHAPE(blank_builtin, BLANK(LINK "push $0; push $0; int3; call *%rdi;" LEAVE));
+SHAPE(blank_frameless, BLANK("push $0; call *%rdi; pop %rcx; ret"));
 
 static enum fpchain_end wanted_end;
 static size_t wanted_trust, walks;
@@ -78,11 +88,17 @@ static void expect(shape *function, enum fpchain_end end, size_t trust) {
   call(function);
 }
 
+static shape *generate(shape *function, int protection) {
+  char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memcpy(page, (void *)function, 64);
+  REQUIRE(mprotect(page, 4096, protection) == 0);
+  return (shape *)page;
+}
+
 static void expect_both(shape *function, enum fpchain_end end, size_t trust) {
   expect(function, end, trust);
-  char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  expect((shape *)memcpy(page, (void *)function, 64), end, trust);
+  expect(generate(function, PROT_READ | PROT_EXEC), end, trust);
 }
 
 int main(void) {
@@ -97,5 +113,11 @@ int main(void) {
   expect_both(data_record, FPCHAIN_END_UNKNOWN_CODE, 0);
   expect(bad_table, FPCHAIN_END_COMPLETE, 1);
   expect(short_table, FPCHAIN_END_COMPLETE, 1);
+  expect(short_table_zero, FPCHAIN_END_COMPLETE, 1);
+  expect(blank_table, FPCHAIN_END_COMPLETE, 0);
+  expect(blank_builtin, FPCHAIN_END_COMPLETE, 1);
+  expect(blank_frameless, FPCHAIN_END_COMPLETE, 0);
+  // It cannot be read if the processor has protection keys.
+  expect(generate(builtin, PROT_EXEC), FPCHAIN_END_COMPLETE, 1);
   return 0;
 }
