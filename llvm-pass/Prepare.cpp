@@ -57,7 +57,20 @@ static bool isMcount(StringRef Name) {
                       Name.ltrim("\1_."));
 }
 
+static bool readsFrameRegister(const CallBase &Call, const fpchain::Target &T) {
+  if (Call.getIntrinsicID() != Intrinsic::read_register &&
+      Call.getIntrinsicID() != Intrinsic::read_volatile_register)
+    return false;
+  const auto *Names =
+      cast<MDNode>(cast<MetadataAsValue>(Call.getArgOperand(0))->getMetadata());
+  return T.namesFrameRegister(
+      cast<MDString>(Names->getOperand(0))->getString().rtrim('\0'),
+      T.layout(Call.getFunction()));
+}
+
 void fpchain::prepareFunction(Function &F, const Target &T) {
+  if (any_of(instructions(F), IsaPred<FuncletPadInst>))
+    return refuse(F, "has funclets, which are for Windows' exceptions");
   bool Invokes = false;
   for (Instruction &I : instructions(F)) {
     auto *Call = dyn_cast<CallBase>(&I);
@@ -70,6 +83,8 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
         hideInRegister(Call->getArgOperandUse(0));
       strengthen(F, Frames::All, "it switches frames");
     }
+    if (readsFrameRegister(*Call, T))
+      strengthen(F, Frames::All, "it reads the frame register");
     if (isMcount(Call->getCalledOperand()->getName()))
       strengthen(F, Frames::Calls, "mcount reads its record");
     if (!guaranteesTailCalls(Call->getCallingConv(), T.TM))

@@ -62,6 +62,7 @@ public:
 
   void beforeLayout(MachineFunction &MF) override {
     compat::countHiddenCalls(MF, I);
+    compat::keepPrologueBySignature(MF);
     compat::linkBeforeScalableProbes(MF);
     compat::undoPopsAtOnce(MF);
     compat::saveVectorsHighest(MF);

@@ -65,6 +65,7 @@ void rejoinInvokes(llvm::MachineFunction &MF, const x86::ISA &I);
 // Before frame layout.
 void alignForVectorSaves(llvm::MachineFunction &MF);
 void countHiddenCalls(llvm::MachineFunction &MF, const aarch64::ISA &I);
+void keepPrologueBySignature(llvm::MachineFunction &MF);
 void linkBeforeScalableProbes(llvm::MachineFunction &MF);
 void preserveUnderIPRA(llvm::MachineFunction &MF, llvm::MCRegister FP);
 void saveVectorsHighest(llvm::MachineFunction &MF);

@@ -89,7 +89,8 @@ void Tasks::handle(const Record &R) {
     if (ByExec)
       exec(*P, R.Time);
     for (Observer *O : Observers)
-      O->threadNamed(*P, Tid, Rest.data(), ByExec, R.Time);
+      O->threadNamed(*P, Tid, std::string(Rest.substr(0, Rest.find('\0'))),
+                     ByExec, R.Time);
     return;
   }
   take<pid_t>(Rest);
