@@ -8,7 +8,8 @@
 
 namespace fpchain::record::bpf {
 
-Module::Module(Program &Kernel, ObjectFile::Pointer File, std::string Name)
+Module::Module(Program &Kernel, const ObjectFile::Pointer &File,
+               std::string Name)
     : Name(std::move(Name)), Kernel(Kernel), File(File) {
   constexpr size_t SmallBytes = 1 << 20;
   Building =

@@ -12,7 +12,7 @@ namespace fpchain::record::bpf {
 class Module {
 public:
   /// A large file is read on a thread of its own.
-  Module(Program &Kernel, ObjectFile::Pointer File, std::string Name);
+  Module(Program &Kernel, const ObjectFile::Pointer &File, std::string Name);
 
   /// Whether its table is in the kernel now, or never will be.
   bool poll(bool Waits);

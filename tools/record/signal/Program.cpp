@@ -41,7 +41,7 @@ static Facts readFacts(const ElfFile &File) {
   DataExtractor Words(Dynamic, /*IsLittleEndian=*/true,
                       File.object().getBytesInAddress());
   SmallVector<std::pair<uint64_t, uint64_t>> Entries;
-  for (uint64_t At = 0; uint64_t Tag = Words.getAddress(&At);) {
+  for (uint64_t At = 0, Tag; (Tag = Words.getAddress(&At));) {
     Entries.emplace_back(Tag, Words.getAddress(&At));
     if (Tag == ELF::DT_STRTAB)
       Strings = File.bytesAt(Entries.back().second);
