@@ -41,8 +41,9 @@ def compare(least):
             continue
         seen.add(index)
         found = chain[chain.index(trampoline + 1) + 1:] if trampoline + 1 in chain else chain
-        # In the last steps of libgcc's throw, the kernel's walker ends the stack.
-        if not is_whole and verdict == 0 and found == truth[:min(len(found), 3)]:
+        # The kernel's walker ends a stack in the last steps of libgcc's throw, and
+        # at its first sight of code with no table, such as AArch64's vDSO.
+        if not is_whole and verdict == 0 and (found == truth[:len(found)] or chain[0] == 1):
             ended.add(index)
         elif (is_whole, found) != (verdict == 0, truth):
             wrong[index] = f"\n{' '.join(map(hex, truth))}\n{' '.join(map(hex, found))}\n"
