@@ -69,13 +69,17 @@ public:
 
   bool holds(Word ReturnAddress, uint32_t Salt) const {
     uint64_t Entry = Blocks[index(ReturnAddress)].get();
-    return Entry >> 32 == tag(ReturnAddress, Salt) &&
-           bit(Entry, (ReturnAddress >> CellShift) % 32);
+    Word Cell = ReturnAddress >> CellShift;
+    asm("" : "+r"(Cell)); // so that the tag is shifted out of it, with no copy
+    if (!__builtin_expect(bit(Entry, Cell % 32), 1))
+      return false;
+    asm("" : "+r"(Cell));
+    return Entry >> 32 == tag(Cell, Salt);
   }
 
   void insert(Word Block, uint32_t Salt, uint32_t Cells) {
-    if (tag(Block, Salt) <= UINT32_MAX)
-      Blocks[index(Block)].set(tag(Block, Salt) << 32 | Cells);
+    if (uint64_t Tag = tag(Block >> CellShift, Salt); Tag <= UINT32_MAX)
+      Blocks[index(Block)].set(Tag << 32 | Cells);
   }
 
 private:
@@ -84,8 +88,8 @@ private:
   static unsigned index(Word Pc) {
     return (Pc >> BlockShift) % (1 << IndexBits);
   }
-  static uint64_t tag(Word Pc, uint32_t Salt) {
-    return (Pc >> (BlockShift + IndexBits)) ^ Salt;
+  static uint64_t tag(Word Cell, uint32_t Salt) {
+    return (Cell >> (BlockShift - CellShift + IndexBits)) ^ Salt;
   }
 
   SharedWord Blocks[1 << IndexBits];

@@ -153,6 +153,24 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
              : describeStray(M, Space, S, Rules);
 }
 
+static void addCells(const Machine &M, Caches &Cache, const Module &Mod,
+                     Word Pc) {
+  Word Block = Pc >> ChainMap::BlockShift << ChainMap::BlockShift;
+  if (uint32_t Cells = Chain(M, Mod).cellsOf(Block))
+    Cache.Chain.insert(Block, Mod.Salt, Cells);
+}
+
+bool learnChainAt(const Machine &M, AddressSpace &Space, Word Return,
+                  KnownLibrary &Library) {
+  Module Mod;
+  Word Call = Site{Return, false}.instruction(M);
+  if (!Space.findModule(Call, Mod) || !Mod.Cacheable ||
+      isHidden(Space, Mod, Call, Library.Readable))
+    return false;
+  addCells(M, Space.Cache, Mod, Return);
+  return Space.Cache.Chain.holds(Return, Mod.Salt);
+}
+
 Rule findRule(const Machine &M, AddressSpace &Space, Site S,
               KnownLibrary &Library) {
   FrameRules Rules(M);
@@ -175,11 +193,8 @@ Rule findRule(const Machine &M, AddressSpace &Space, Site S,
     return Found;
   Space.Cache.Rules.insert(S.Pc, S.Exact, Mod.Salt, Found);
   if (!S.Exact && Found.kind() == Rule::FromFp &&
-      !Space.Cache.Chain.holds(S.Pc, Mod.Salt)) {
-    Word Block = S.Pc >> ChainMap::BlockShift << ChainMap::BlockShift;
-    if (uint32_t Cells = Chain(M, Mod).cellsOf(Block))
-      Space.Cache.Chain.insert(Block, Mod.Salt, Cells);
-  }
+      !Space.Cache.Chain.holds(S.Pc, Mod.Salt))
+    addCells(M, Space.Cache, Mod, S.Pc);
   return Found;
 }
 

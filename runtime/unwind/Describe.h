@@ -39,6 +39,11 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
 /// The same for code in a module.
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules);
 
+/// Enters a return address's block in the ChainMap, and tells whether the chain
+/// holds there.
+bool learnChainAt(const Machine &M, AddressSpace &Space, Word Return,
+                  KnownLibrary &Library);
+
 } // namespace fpchain::unwind
 
 #endif

@@ -43,18 +43,33 @@ template <const Machine &M> struct FastPath {
   [[gnu::always_inline]] void runChain(uint32_t Salt) {
     const Word MaxFp = maxFp();
     Word *Start = Out;
-    while (FPCHAIN_LIKELY(Out != Last)) {
+    // Each way out has a block of its own, so that no step prepares for it.
+    auto Stop = [&]() __attribute__((always_inline)) {
+      asm volatile("" : "+r"(Out), "+r"(Fp));
+      return false;
+    };
+    auto Follow = [&]() __attribute__((always_inline)) {
       Word Next = read(Fp + M.PreviousFpOffset);
+      if (!FPCHAIN_LIKELY(Next > Fp))
+        return Stop();
+      asm volatile("" : "+r"(Next)); // or LLVM joins the two tests by flags
       Word Return = M.StripSignature(read(Fp + M.ReturnAddressOffset));
-      if (!FPCHAIN_LIKELY(Next > Fp) || !FPCHAIN_LIKELY(Next <= MaxFp) ||
+      if (!FPCHAIN_LIKELY(Next <= MaxFp) ||
           !FPCHAIN_LIKELY(Cache->Chain.holds(Return, Salt)))
-        break;
+        return Stop();
       emit(Return);
       Fp = Next;
-      asm("" : "+r"(Out)); // or LLVM keeps both a pointer and an index
       if (M.ModeBits)
         Pc = Return;
-    }
+      return true;
+    };
+    bool GoesOn = true;
+    // NOLINTNEXTLINE(misc-redundant-expression): each call takes a step
+    while (Last - Out >= 4 &&
+           (GoesOn = Follow() && Follow() && Follow() && Follow()))
+      asm("" : "+r"(Out)); // or LLVM keeps both a pointer and an index
+    while (GoesOn && Out != Last)
+      GoesOn = Follow();
     // A value less to carry round the loop.
     if (!M.ModeBits && Out != Start)
       Pc = Out[-1];
