@@ -165,7 +165,9 @@ void Tracer::handle(pid_t Tid, int Status, const siginfo_t &Info) {
     }
     if (!Info.si_signo)
       return resume(Tid, WSTOPSIG(Status));
-    restartCall(Tid);
+    // A trap is an instruction, so it interrupts no call.
+    if (Info.si_signo != SIGTRAP)
+      restartCall(Tid);
     User.trapped(Tid, Info);
     break;
   case PTRACE_EVENT_EXEC: {
