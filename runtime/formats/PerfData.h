@@ -64,6 +64,8 @@ constexpr size_t MaxDepth = 8000;
 /// A record of perf's own. It lets a reader process the records so far, in
 /// place of sorting the whole file.
 constexpr uint32_t FinishedRound = 68;
+/// A record that changes an event, and the kind that gives it a name.
+constexpr uint32_t EventUpdate = 78, UpdateOfName = 2;
 
 /// A Python frame is an address at which no code can be. A mapping of two bytes
 /// there names it: "[python] FUNCTION (FILE:LINE)", with the length of FUNCTION

@@ -131,13 +131,11 @@ perf_event_header &Output::write(const std::function<void(Encoder &)> &Encode,
 }
 
 void Output::writeName(const Series &S) {
-  constexpr uint32_t EventUpdate = 78;
-  constexpr uint64_t OfName = 2;
   size_t Words = 3 + S.Name.size() / 8 + 1;
   uint64_t *At = reserve(Words);
-  perf_event_header Header = {EventUpdate, 0, uint16_t(8 * Words)};
+  perf_event_header Header = {perfdata::EventUpdate, 0, uint16_t(8 * Words)};
   memcpy(At, &Header, sizeof Header);
-  At[1] = OfName;
+  At[1] = perfdata::UpdateOfName;
   At[2] = S.Id;
   S.Name.copy(reinterpret_cast<char *>(At + 3), S.Name.size());
 }

@@ -110,6 +110,10 @@ void PerfFile::absorb(const Record &R) {
   } else if (R.Type == RecordFeature) {
     uint64_t Feature = F.u64();
     addFeature(Feature, F.rest());
+  } else if (R.Type == perfdata::EventUpdate && IsFromSampler &&
+             F.u64() == perfdata::UpdateOfName) {
+    if (std::optional<unsigned> Index = eventOfId(F.u64()))
+      Events[*Index].Name = F.text().take_front(MaxNameBytes).str();
   }
 }
 

@@ -3,9 +3,8 @@ import os
 import sys
 from pathlib import Path
 
-from recording import whole_share
+from recording import count, folded, whole_share
 from stacks import judge
-from waiting import compare
 
 work = Path(sys.argv[1])
 sysroot = f"--sysroot={work}/sysroot"
@@ -15,4 +14,5 @@ for folder, depth in [("copy", 10), ("stop", 1000)]:
     whole, cut = judge(depth, sysroot)
     assert whole > 100 and cut <= 0.01 * whole, (whole, cut)
 os.chdir(work / "out/waits")
-compare(Path("printed").read_text().splitlines()[1], sysroot)
+# On one emulated processor the recorder comes too late for many short waits.
+assert count(folded(sysroot), r";.*;forever;.*read.*\[off-cpu\]$") > 1000

@@ -7,7 +7,7 @@
 // RUN: %{at} _ZN4shop4sellEi --at names:hidden -- ./names 2>&1 | grep 'wrote 2 hits'
 // RUN: %{at} libc:puts --at 'twice<int>' -- ./names 2>&1 | grep 'wrote 3 hits'
 // RUN: fpchain report out.data --callers puts | FileCheck %s --check-prefix=REPORT
-// REPORT: 3 hits
+// REPORT: 3 hits of libc:puts, twice<int>
 // REPORT: shop::sell(char const*)
 // RUN: fpchain-record -o out.data --at shop::sell -- ./names 2>&1 | grep 'wrote 3 hits'
 // RUN: %{at} sometimes -- ./names 2>&1 | FileCheck %s --check-prefix=INLINED
