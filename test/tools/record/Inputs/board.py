@@ -15,4 +15,4 @@ for folder, depth in [("copy", 10), ("stop", 1000)]:
     assert whole > 100 and cut <= 0.01 * whole, (whole, cut)
 os.chdir(work / "out/waits")
 # On one emulated processor the recorder comes too late for many short waits.
-assert count(folded(sysroot), r";.*;forever;.*read.*\[off-cpu\]$") > 1000
+assert count(folded(sysroot), r";.*;forever;.*read.*\[off-cpu\]$") > 100
