@@ -1,6 +1,6 @@
 ; LLVM would fold the allocation into the store of the first argument, and so
 ; leave the local below sp, where a signal overwrites it.
-; RUN: llc -load-pass-plugin=%{plugin} -verify-machineinstrs -fpchain-frames=all %s -o - | FileCheck %s
+; RUN: %{llc} -fpchain-frames=all %s -o - | FileCheck %s
 
 ; CHECK:      sub sp, sp, #
 ; CHECK:      stur {{w[0-9]+}}, [x29, #-4]
