@@ -115,7 +115,11 @@ std::vector<Row> Packer::rowsOf(const Subject &Of, const Event &E) {
     // A wait is shared among the slices that it lasted, and counts in the last.
     uint64_t End = std::clamp(Each.TimeNs, P.StartNs, P.EndNs) - P.StartNs;
     uint64_t Left = Each.Weight;
-    uint64_t At = E.Unit == Event::WaitTime ? End - std::min(End, Left) : End;
+    // In a damaged file, every wait may span the run.
+    constexpr size_t MaxSharedRows = 4 << 20;
+    bool IsShared = E.Unit == Event::WaitTime &&
+                    Rows.size() < E.Samples.size() + MaxSharedRows;
+    uint64_t At = IsShared ? End - std::min(End, Left) : End;
     for (uint64_t Next; (Next = (At / SliceNs + 1) * SliceNs) < End;
          At = Next) {
       Add(At, {0, Next - At});
