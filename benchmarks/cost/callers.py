@@ -56,8 +56,10 @@ def main() -> None:
                 while sum(sample.count for sample in samples) < options.samples:
                     build.run(real[name].timed_size * 100,
                               ["env", f"LD_PRELOAD={probe}", f"BOTH_WALKS={walks}"])
-                    samples += [s for s in judge(walks)
-                                if build.folder in Path(s.leaf_file).parents]
+                    own = [s for s in judge(walks) if build.folder in Path(s.leaf_file).parents]
+                    if not own:
+                        raise SystemExit(f"no sample of {name} reaches main")
+                    samples += own
                 print(*row(name, variant.name, samples), sep=" | ", flush=True)
                 left: Counter[str] = Counter()
                 for s in samples:

@@ -13,6 +13,8 @@ from typing import Sequence
 Chain = tuple[int, ...]
 GAP = "[missing caller]"
 CONTEXT_USER = 2**64 - 512
+# CPython's main ends in a jump.
+MAINS = ("main", "Py_BytesMain")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def report(path: Path, code: Sequence[tuple[int, int, int, str]], chains: Sequen
     names: list[list[str]] = [[] for _ in chains]
     for line in folded.splitlines():
         thread, *frames = line.removesuffix(" 1").split(";")
-        names[int(thread)] = frames[frames.index("main") if "main" in frames else 0:]
+        names[int(thread)] = frames[next((i for i, f in enumerate(frames) if f in MAINS), 0):]
     return names
 
 
@@ -85,4 +87,4 @@ def judge(walks: Path) -> list[Judged]:
              for chain in plain]
     rows = zip(report(data, code, exact, "--no-mend"), report(data, code, plain, "--no-mend"),
                report(data, code, plain), pairs.values(), files)
-    return [Judged(*row) for row in rows if row[0][0] == "main" and len(row[0]) > 1]
+    return [Judged(*row) for row in rows if row[0][0] in MAINS and len(row[0]) > 1]
