@@ -64,10 +64,11 @@ template <const Machine &M> struct FastPath {
       return true;
     };
     bool GoesOn = true;
-    // NOLINTNEXTLINE(misc-redundant-expression): each call takes a step
+    // NOLINTBEGIN(misc-redundant-expression): each call takes a step
     while (Last - Out >= 4 &&
            (GoesOn = Follow() && Follow() && Follow() && Follow()))
       asm("" : "+r"(Out)); // or LLVM keeps both a pointer and an index
+    // NOLINTEND(misc-redundant-expression)
     while (GoesOn && Out != Last)
       GoesOn = Follow();
     // A value less to carry round the loop.

@@ -120,10 +120,10 @@ std::vector<Row> Packer::rowsOf(const Subject &Of, const Event &E) {
     bool IsShared = E.Unit == Event::WaitTime &&
                     Rows.size() < E.Samples.size() + MaxSharedRows;
     uint64_t At = IsShared ? End - std::min(End, Left) : End;
-    for (uint64_t Next; (Next = (At / SliceNs + 1) * SliceNs) < End;
-         At = Next) {
-      Add(At, {0, Next - At});
-      Left -= Next - At;
+    for (uint64_t Span; (Span = SliceNs - At % SliceNs) < End - At;
+         At += Span) {
+      Add(At, {0, Span});
+      Left -= Span;
     }
     Add(At, {1, Left});
   }
