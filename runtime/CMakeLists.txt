@@ -22,9 +22,9 @@ option(FPCHAIN_RUNTIME_QUICK_REBUILD
 #   FPCHAIN_RUNTIME_SOURCES          for every variant
 #   FPCHAIN_RUNTIME_SOURCES_<arch>   for one architecture of targets.def
 #   FPCHAIN_RUNTIME_OBJECTS          each left as NAME.o beside the libraries
-file(GLOB parts CONFIGURE_DEPENDS */sources.cmake)
-foreach(part IN LISTS parts)
-  include("${part}")
+# The walker's parts lie together, so that a first walk faults in fewer pages.
+foreach(part profile python raise base formats unwind walk)
+  include(${part}/sources.cmake)
 endforeach()
 
 add_custom_target(fpchain-runtime ALL)

@@ -201,6 +201,24 @@ Lookup EhFrame::next(Word &Position, Fde &Entry) const {
   return C.ok() ? Result : Lookup::Damaged;
 }
 
+Word EhFrame::indexedStart(Word Number) const {
+  return IndexStart +
+         Pairs.at<IndexEntry>(Pairs.Begin + Number * sizeof(IndexEntry)).Code;
+}
+
+Word EhFrame::countIndexedUpTo(Word Address) const {
+  return partitionPoint(Pairs.size() / sizeof(IndexEntry),
+                        [&](Word I) { return indexedStart(I) <= Address; });
+}
+
+bool EhFrame::isInsideFunction(Word Address) const {
+  // The index alone often tells, which spares a first walk some page faults.
+  Word Count = countIndexedUpTo(Address);
+  Fde Entry;
+  return !(Count && indexedStart(Count - 1) == Address) &&
+         find(Address, Entry) == Lookup::Found && Entry.Code.Begin != Address;
+}
+
 Lookup EhFrame::find(Word Address, Fde &Entry) const {
   if (!IsIndexed || IsDamaged) {
     for (Word Position = 0;;)
@@ -208,10 +226,7 @@ Lookup EhFrame::find(Word Address, Fde &Entry) const {
           Result != Lookup::Found || Entry.Code.contains(Address))
         return Result;
   }
-  Word Count = partitionPoint(Pairs.size() / sizeof(IndexEntry), [&](Word I) {
-    auto Pair = Pairs.at<IndexEntry>(Pairs.Begin + I * sizeof(IndexEntry));
-    return IndexStart + Pair.Code <= Address;
-  });
+  Word Count = countIndexedUpTo(Address);
   Lookup Result = Count ? readIndexed(Count - 1, Entry) : Lookup::Absent;
   bool IsBeside = Result == Lookup::Found && !Entry.Code.contains(Address);
   return IsBeside ? Lookup::Absent : Result;

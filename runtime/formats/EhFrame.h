@@ -42,6 +42,9 @@ public:
   /// Without a usable index, it reads every entry.
   Lookup find(Word Address, Fde &Entry) const;
 
+  /// Whether an entry covers \p Address and starts before it.
+  bool isInsideFunction(Word Address) const;
+
   /// Lists the entries, from a \p Position of 0 until the result is Absent.
   /// The order is the index's, or else the section's.
   Lookup next(Word &Position, Fde &Entry) const;
@@ -61,6 +64,8 @@ private:
   bool readCie(Word Address, Fde &Entry) const;
   Lookup readFde(Cursor C, Fde &Entry) const;
   Lookup readIndexed(Word Number, Fde &Entry) const;
+  Word indexedStart(Word Number) const;
+  Word countIndexedUpTo(Word Address) const;
 
   const RegisterFile &File;
   Bytes Table;

@@ -27,9 +27,7 @@ static bool hasAppendedCode(const Elf &Image) {
   if (!Table.size() || hasAppendedCode(Image))
     return CodeTable();
   Span Code = Table[Table.size() / 2].Code;
-  Fde Entry;
-  bool Moved = EhFrame(M, Image).find(Code.Begin, Entry) == Lookup::Found &&
-               Entry.Code.Begin != Code.Begin;
+  bool Moved = EhFrame(M, Image).isInsideFunction(Code.Begin);
   return Moved || Image.codeAt(Code.Begin).empty() ? CodeTable() : Table;
 }
 

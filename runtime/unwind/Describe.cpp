@@ -153,22 +153,45 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
              : describeStray(M, Space, S, Rules);
 }
 
-static void addCells(const Machine &M, Caches &Cache, const Module &Mod,
+static void addCells(Caches &Cache, const Chain &Table, uint32_t Salt,
                      Word Pc) {
   Word Block = Pc >> ChainMap::BlockShift << ChainMap::BlockShift;
-  if (uint32_t Cells = Chain(M, Mod).cellsOf(Block))
-    Cache.Chain.insert(Block, Mod.Salt, Cells);
+  if (uint32_t Cells = Table.cellsOf(Block))
+    Cache.Chain.insert(Block, Salt, Cells);
 }
 
-bool learnChainAt(const Machine &M, AddressSpace &Space, Word Return,
-                  KnownLibrary &Library) {
-  Module Mod;
-  Word Call = Site{Return, false}.instruction(M);
-  if (!Space.findModule(Call, Mod) || !Mod.Cacheable ||
-      isHidden(Space, Mod, Call, Library.Readable))
+void learnChainAhead(const Machine &M, AddressSpace &Space, Memory Stack,
+                     Word Fp, Word Frames, KnownLibrary &Library,
+                     bool CachesAreEmpty) {
+  constexpr Word MaxFrames = 64;
+  Frames = Frames < MaxFrames ? Frames : MaxFrames;
+  const ChainMap &Known = Space.Cache.Chain;
+  Site Return{0, false};
+  auto FindUnknown = [&] {
+    for (Word Next; Frames--;) {
+      if (!Stack.read(Fp + M.PreviousFpOffset, M.WordBytes, Next) ||
+          Next <= Fp ||
+          !Stack.read(Fp + M.ReturnAddressOffset, M.WordBytes, Return.Pc))
+        return false;
+      Fp = Next;
+      Return.Pc = M.StripSignature(Return.Pc);
+      if (CachesAreEmpty || !Known.holds(Return.Pc, Library.saltOf(Return.Pc)))
+        return true;
+    }
     return false;
-  addCells(M, Space.Cache, Mod, Return);
-  return Space.Cache.Chain.holds(Return, Mod.Salt);
+  };
+  for (bool Found = FindUnknown(); Found;) {
+    Module Mod;
+    if (!Space.findModule(Return.instruction(M), Mod) || !Mod.Cacheable)
+      return;
+    Chain Table(M, Mod);
+    do {
+      if (isHidden(Space, Mod, Return.instruction(M), Library.Readable))
+        return;
+      addCells(Space.Cache, Table, Mod.Salt, Return.Pc);
+      Found = Known.holds(Return.Pc, Mod.Salt) && FindUnknown();
+    } while (Found && Mod.Code.contains(Return.instruction(M)));
+  }
 }
 
 Rule findRule(const Machine &M, AddressSpace &Space, Site S,
@@ -194,7 +217,7 @@ Rule findRule(const Machine &M, AddressSpace &Space, Site S,
   Space.Cache.Rules.insert(S.Pc, S.Exact, Mod.Salt, Found);
   if (!S.Exact && Found.kind() == Rule::FromFp &&
       !Space.Cache.Chain.holds(S.Pc, Mod.Salt))
-    addCells(M, Space.Cache, Mod, S.Pc);
+    addCells(Space.Cache, Chain(M, Mod), Mod.Salt, S.Pc);
   return Found;
 }
 

@@ -39,10 +39,12 @@ Rule findFrameRules(const Machine &M, AddressSpace &Space, Site S,
 /// The same for code in a module.
 Rule describe(const Machine &M, const Module &Mod, Site S, FrameRules &Rules);
 
-/// Enters a return address's block in the ChainMap, and tells whether the chain
-/// holds there.
-bool learnChainAt(const Machine &M, AddressSpace &Space, Word Return,
-                  KnownLibrary &Library);
+/// Enters the callers of the compiled frame at \p Fp in the ChainMap. Their
+/// cells are far cheaper to find than their rules, and touch fewer pages. Empty
+/// caches are not read: a page that is read first would fault twice.
+void learnChainAhead(const Machine &M, AddressSpace &Space, Memory Stack,
+                     Word Fp, Word Frames, KnownLibrary &Library,
+                     bool CachesAreEmpty = false);
 
 } // namespace fpchain::unwind
 

@@ -93,7 +93,6 @@ private:
   void restartFrom(Site S, Word NewSp, Word NewFp);
   void recover(Registers &Into);
   Rule ruleAt(Site S);
-  void learnChainAhead();
   void markExact();
   bool markTrusted();
   void enterStack();
@@ -165,27 +164,6 @@ template <bool IsBiased>
   return R;
 }
 
-/// Where one compiled frame has missed the caches, so will its callers. Their
-/// cells are far cheaper to find than their rules, and touch fewer pages.
-template <const Machine &M>
-[[gnu::noinline]] void Walker<M>::learnChainAhead() {
-  constexpr Word MaxFrames = 64;
-  auto Holds = [&](Word Pc) {
-    return Space.Cache.Chain.holds(Pc, Library.saltOf(Pc));
-  };
-  if (Here.Exact || !Holds(Here.Pc))
-    return;
-  // A failed read must not count as the walk's own.
-  Memory Ahead = Stack;
-  for (Word I = 0, At = Fp, Next, Return; I < MaxFrames && I < Word(Last - Out);
-       ++I, At = Next)
-    if (!Ahead.read(At + M.PreviousFpOffset, M.WordBytes, Next) || Next <= At ||
-        !Ahead.read(At + M.ReturnAddressOffset, M.WordBytes, Return) ||
-        !(Holds(Return = M.StripSignature(Return)) ||
-          learnChainAt(M, Space, Return, Library)))
-      return;
-}
-
 template <const Machine &M> fpchain_walk_result Walker<M>::run() {
   if (Links.Fiber || Links.Frames) {
     Unspliced = Links.Frames;
@@ -203,8 +181,10 @@ template <const Machine &M> fpchain_walk_result Walker<M>::run() {
       break;
     if (R.kind() == Rule::Missing) {
       R = ruleAt(Here);
-      if (R.kind() == Rule::FromFp && OnlyPcs)
-        learnChainAhead();
+      // Where one compiled frame has missed the caches, so will its callers.
+      if (R.kind() == Rule::FromFp && OnlyPcs && !Here.Exact &&
+          Space.Cache.Chain.holds(Here.Pc, Library.saltOf(Here.Pc)))
+        learnChainAhead(M, Space, Stack, Fp, Last - Out, Library);
     }
     if (!step(R))
       break;

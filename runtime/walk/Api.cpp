@@ -58,6 +58,24 @@ fpchain_walk_result walkFromContext(const void *Context, Memory Stack,
   return Complete || Fast.Out == Fast.Last;
 }
 
+/// Whether the fast path may start at \p Fp, with nothing to splice in.
+[[gnu::always_inline]] inline bool isPlainFrame(Word Fp) {
+  const ThreadState &T = ThisThread;
+  return Fp >= T.Stack.Begin && Fp < T.Stack.End &&
+         !(T.Links.Frames | T.Links.Fiber);
+}
+
+/// Fills the caches, so that even a process's first walk takes the fast path.
+[[gnu::noinline, gnu::cold]] bool prepareFirstWalk(Word Fp, size_t Max) {
+  FPCHAIN_IN_TOUCHED_PAGE static bool Done;
+  if (__atomic_load_n(&Done, __ATOMIC_RELAXED))
+    return false;
+  __atomic_store_n(&Done, true, __ATOMIC_RELAXED);
+  KnownLibrary None;
+  learnChainAhead(Native, ThisProcess, liveMemory(), Fp, Max, None, true);
+  return isPlainFrame(Fp);
+}
+
 } // namespace
 
 HAS_OWN_FRAME size_t fpchain_backtrace(void **Pcs, size_t Max) {
@@ -65,8 +83,7 @@ HAS_OWN_FRAME size_t fpchain_backtrace(void **Pcs, size_t Max) {
   const ThreadState &T = ThisThread;
   OwnFastPath Fast = fastPathHere(traceTo(Pcs, nullptr, Max));
   Word *First = Fast.Out;
-  if (FPCHAIN_LIKELY(Fast.Fp >= T.Stack.Begin && Fast.Fp < T.Stack.End &&
-                     !(T.Links.Frames | T.Links.Fiber))) {
+  if (FPCHAIN_LIKELY(isPlainFrame(Fast.Fp)) || prepareFirstWalk(Fast.Fp, Max)) {
     Fast.runChain(0);
     size_t Count = Fast.Out - First;
     if (Fast.Out == Fast.Last)

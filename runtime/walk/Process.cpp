@@ -67,8 +67,8 @@ static auto *volatile ErrnoLocation = __errno_location;
 // Threads and signal handlers may race to find the facts below. All store the
 // same values, so none has to wait.
 const Process &process() {
-  static Process Facts;
-  static bool Found;
+  FPCHAIN_IN_TOUCHED_PAGE static Process Facts;
+  FPCHAIN_IN_TOUCHED_PAGE static bool Found;
   if (__atomic_load_n(&Found, __ATOMIC_ACQUIRE))
     return Facts;
   int &Errno = *ErrnoLocation();

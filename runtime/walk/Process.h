@@ -10,6 +10,10 @@
 
 extern "C" fpchain::unwind::Published fpchain_published;
 
+// For a variable that a first walk reads and then writes. In .bss that would
+// take two page faults; the loader has already written to .data.
+#define FPCHAIN_IN_TOUCHED_PAGE [[gnu::section(".data")]]
+
 namespace fpchain::walk {
 
 /// Asks the kernel whether the page of \p Address can be read.
