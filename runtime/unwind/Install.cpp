@@ -62,20 +62,29 @@ Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
   return false;
 }
 
-Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
-                 Word Sp) {
-  Module Mod;
+bool findFpAboveSp(const Machine &M, const Module &Mod, Site S,
+                   Word &Distance) {
   FrameRules Rules(M);
-  if (S.Exact || !Space.openModule(S.instruction(M), Mod) ||
-      describe(M, Mod, S, Rules).kind() != Rule::FromFp)
-    return 0;
+  if (S.Exact || describe(M, Mod, S, Rules).kind() != Rule::FromFp)
+    return false;
   // The two calls may differ in the arguments that they have pushed.
-  Word Base = Sp + Rules.ArgsSize, Distance;
+  Word Pushed = Rules.ArgsSize;
   Site First;
   if (!measureFrame(M, Mod.readableCode(), Rules, Distance, First) ||
       describe(M, Mod, First, Rules).kind() != Rule::FromFp)
+    return false;
+  Distance += Pushed - Rules.ArgsSize;
+  return true;
+}
+
+Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
+                 Word Sp) {
+  Module Mod;
+  Word Distance;
+  if (!Space.openModule(S.instruction(M), Mod) ||
+      !findFpAboveSp(M, Mod, S, Distance))
     return 0;
-  Word Fp = Base + Distance - Rules.ArgsSize;
+  Word Fp = Sp + Distance;
   Word Return = Stack.wordAt(Fp + M.ReturnAddressOffset, 0, M.WordBytes);
   return isReturnAddress(M, Space, M.StripSignature(Return)) ? Fp : 0;
 }

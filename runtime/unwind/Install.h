@@ -22,9 +22,12 @@ bool isInstalling(const Machine &M, const Module &Mod, Site S, Rule R,
 Word findInstallersCaller(const Machine &M, Memory &Stack, Span Frame,
                           Word ReturnSlot);
 
-/// Infers the frame register of the frame at \p S, whose saved copy has been
-/// lost, from the size of the frame at the function's first call; or gives 0.
-/// After an alloca, a stale record could pass for the true one.
+/// How far the frame register lies above sp at \p S, going by the size of the
+/// frame at the function's first call. An alloca makes it wrong.
+bool findFpAboveSp(const Machine &M, const Module &Mod, Site S, Word &Distance);
+
+/// Infers from that a frame register whose saved copy has been lost, or gives
+/// 0. After an alloca, a stale record could pass for the true one.
 Word inferLostFp(const Machine &M, AddressSpace &Space, Memory &Stack, Site S,
                  Word Sp);
 

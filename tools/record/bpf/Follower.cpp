@@ -121,9 +121,13 @@ static void endAt(Stack &S, size_t Index, fpchain_end Why) {
   S.End = Why;
 }
 
+static int64_t heightOf(uint64_t Entry) {
+  return Entry >> BpfHeightShift & BpfByFrameSize;
+}
+
 /// Whether a rule reads the very record that the walker followed on trust.
 static bool findsRecord(BpfRule R, uint64_t Entry) {
-  int64_t Height = Entry >> BpfHeightShift & BpfMaxHeight;
+  int64_t Height = heightOf(Entry);
   int64_t ToReturn = R.Is.Offset / 8 - int64_t(R.Is.ReturnSlot);
   // On x86-64 the walker takes a record for the end of its frame.
   return R.Is.FpSlot == R.Is.ReturnSlot + 1 &&
@@ -159,13 +163,18 @@ void Follower::check(Stack &S, const BpfStack &Walked, bool IsOld) {
       return endAt(S, I, FPCHAIN_END_UNKNOWN_CODE);
     if (!IsGuess)
       continue;
-    auto [Kind, Rule] =
-        Place->second.Table->learn(S.Pcs[I] - R->Start + R->Offset, IsExact);
+    Module &Table = *Place->second.Table;
+    uint64_t Offset = S.Pcs[I] - R->Start + R->Offset;
+    if (Next == S.Pcs.size() && Walked.EndsWithoutFp && !IsExact)
+      Table.learnFrameSize(Offset);
+    auto [Kind, Rule] = Table.learn(Offset, IsExact);
     if (Rule.Is.Kind == BpfOutermost ||
         (Kind == unwind::Rule::TrustedOrFirst && Next == S.Pcs.size() &&
          Walked.EndsInNull))
       return endAt(S, I, FPCHAIN_END_COMPLETE);
-    if (Rule.Is.Kind == BpfUndescribed)
+    if (Rule.Is.Kind == BpfUndescribed ||
+        (Next < S.Pcs.size() &&
+         heightOf(Walked.Entries[Next]) == BpfByFrameSize))
       continue;
     if (Next == S.Pcs.size() || !findsRecord(Rule, Walked.Entries[Next]))
       return endAt(S, I, FPCHAIN_END_UNKNOWN_CODE);

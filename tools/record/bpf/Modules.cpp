@@ -1,5 +1,7 @@
 #include "record/bpf/Modules.h"
 
+#include "unwind/Install.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -41,12 +43,14 @@ bool Module::poll(bool Waits) {
   return true;
 }
 
+unwind::Module &Module::prepared() {
+  return Prepared ? *Prepared : Prepared.emplace(moduleOf(*File));
+}
+
 Module::Lesson Module::learn(uint64_t Offset, bool IsExact) {
   if (auto Known = Lessons.find(bpfKeyOf(Offset, IsExact));
       Known != Lessons.end())
     return Known->second;
-  if (!Prepared)
-    Prepared = moduleOf(*File);
   // The next interrupt will come at another instruction of the same loop.
   uint64_t Reach = IsExact ? 256 : 1, First = Offset / Reach * Reach;
   for (uint64_t Each = First; Each < First + Reach; ++Each) {
@@ -55,7 +59,7 @@ Module::Lesson Module::learn(uint64_t Offset, bool IsExact) {
     formats::FrameRules Rules(hostTarget().M);
     ComplexRules Complex;
     Word Pc = 0;
-    unwind::Rule Found = describeOffset(*Prepared, Each, IsExact, Rules, Pc);
+    unwind::Rule Found = describeOffset(prepared(), Each, IsExact, Rules, Pc);
     BpfRule Rule = stored(encode(Found, Rules, Pc, Complex), Complex);
     uint64_t Key = bpfKeyOf(Each, IsExact);
     // Without a lesson, the walker follows the chain, only more slowly.
@@ -64,6 +68,23 @@ Module::Lesson Module::learn(uint64_t Offset, bool IsExact) {
       Kernel.store({Root, Key}, Rule);
   }
   return Lessons.at(bpfKeyOf(Offset, IsExact));
+}
+
+void Module::learnFrameSize(uint64_t Offset) {
+  constexpr Word MaxFrameBytes = 1 << 22;
+  uint64_t Key = bpfKeyOf(Offset, false) | BPF_WITHOUT_FP;
+  auto [Kind, Rule] = learn(Offset, false);
+  if (Rule.Is.Kind != BpfFromFp || !Lessons.insert({Key, {Kind, Rule}}).second)
+    return;
+  formats::FrameRules Rules(hostTarget().M);
+  Word Pc = 0, Distance;
+  describeOffset(prepared(), Offset, false, Rules, Pc);
+  if (!unwind::findFpAboveSp(hostTarget().M, prepared(), {Pc, false},
+                             Distance) ||
+      Distance > MaxFrameBytes)
+    return;
+  Rule.Is.Offset += Distance;
+  Kernel.store({Root, Key}, Rule);
 }
 
 /// patchelf moves a file's code, and leaves its build id.

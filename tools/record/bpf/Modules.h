@@ -25,12 +25,15 @@ public:
   };
   /// The rule at a place where a walk had none. Later walks will have it.
   Lesson learn(uint64_t Offset, bool IsExact);
+  /// The same at a return address whose frame register a throw has overwritten.
+  void learnFrameSize(uint64_t Offset);
 
   const std::string Name;
   size_t Rows = 0, RowsWithoutChain = 0;
 
 private:
   BpfRule stored(BpfRule Rule, const ComplexRules &Complex);
+  unwind::Module &prepared();
 
   Program &Kernel;
   ObjectFile::Pointer File;

@@ -58,7 +58,7 @@ static inline __u64 bpfKeyOf(__u64 Offset, int IsExact) {
 enum BpfRuleKind {
   /// In no region, so it may be any word of the stack.
   BpfNotCode,
-  /// In a file whose table is not in the kernel, or where that misleads.
+  /// In a file whose table is not in the kernel.
   BpfUnknown,
   /// Nothing describes it, so the chain is followed on trust.
   BpfUndescribed,
@@ -70,6 +70,10 @@ enum BpfRuleKind {
   BpfChain,
   /// As BpfFromSp, with the return address in the link register.
   BpfLeaf,
+  /// As BpfFromSp and BpfFromFp, where the slots are no longer the caller's;
+  /// see unwind/Install.h.
+  BpfInstallsFromSp,
+  BpfInstallsFromFp,
   /// Offset is the index of a BpfComplexRule.
   BpfComplex,
   /// Offset leads from sp to a ucontext_t.
@@ -120,6 +124,8 @@ struct BpfComplexRule {
 struct BpfLearntKey {
   __u64 Root, Key;
 };
+/// In such a key: the rule must do without the frame register.
+#define BPF_WITHOUT_FP (1ULL << 63)
 
 struct BpfProcess {
   /// Version changes with the regions, and Serial at an exec. No two processes
@@ -141,8 +147,9 @@ enum BpfMessage { BpfStackMessage, BpfCodeMessage };
 /// BpfPythonEntry, with a BpfCode's Id above the index of an instruction.
 enum { BpfKindShift = 61, BpfPythonEntry = 4, BpfInstructionBits = 24 };
 /// Above the address in an FPCHAIN_ENTRY_TRUSTED: how many words lay from sp to
-/// the record's return address, or 0 if that is not known.
-enum { BpfHeightShift = 48, BpfMaxHeight = (1 << 13) - 1 };
+/// the record's return address, 0 if that is not known, or BpfByFrameSize if a
+/// rule for BPF_WITHOUT_FP found it.
+enum { BpfHeightShift = 48, BpfByFrameSize = (1 << 13) - 1 };
 
 struct BpfStack {
   __u32 Message;
@@ -152,8 +159,8 @@ struct BpfStack {
   __u64 Source;
   __u32 Count;
   __u16 End;
-  /// Its last frame has a null frame register.
-  __u16 EndsInNull;
+  /// Its last frame's frame register is null, or has been lost.
+  __u8 EndsInNull, EndsWithoutFp;
   __u64 Nanoseconds;
   __u64 Entries[BpfMaxEntries];
 };

@@ -52,7 +52,7 @@ private:
   void addCompiled(Piece P);
   void addGap(Span Gap);
   void addLandmarks(const unwind::Landmark &L);
-  void endAtInstallers(Span Range);
+  void markInstallers(Span Range);
   void overwrite(uint64_t FirstKey, uint64_t LastKey, BpfRule Rule);
 
   const Target &T = hostTarget();
@@ -188,16 +188,20 @@ void Builder::addLandmarks(const unwind::Landmark &L) {
   }
 }
 
-/// The tables mislead there, and only unwind::Walker can do without them.
-void Builder::endAtInstallers(Span Range) {
+void Builder::markInstallers(Span Range) {
   for (Word Pc = Range.Begin; Pc < Range.End; Pc += T.InstructionAlignment)
     for (unwind::Site S :
          {unwind::Site{Pc, true}, {Pc + T.InstructionAlignment, false}}) {
       FrameRules Rules(T.M);
       unwind::Rule Found = unwind::describe(T.M, Mod, S, Rules);
-      if (uint64_t Key = keyOf(S.Pc, S.Exact);
-          unwind::isInstalling(T.M, Mod, S, Found, Rules))
-        overwrite(Key, Key, bpfRule(BpfUnknown, 0, 0, 0));
+      ComplexRules Unused;
+      BpfRule R = encode(Found, Rules, S.Pc, Unused);
+      if (!unwind::isInstalling(T.M, Mod, S, Found, Rules))
+        continue;
+      R.Is.Kind = R.Is.Kind == BpfFromSp   ? BpfInstallsFromSp
+                  : R.Is.Kind == BpfFromFp ? BpfInstallsFromFp
+                                           : BpfUnknown;
+      overwrite(keyOf(S.Pc, S.Exact), keyOf(S.Pc, S.Exact), R);
     }
 }
 
@@ -221,7 +225,7 @@ void Builder::run(const std::vector<Piece> &Pieces) {
   for (const Piece &P : Pieces)
     if (P.MayInstall && P.Code.Begin >= Mod.Code.Begin &&
         P.Code.End <= Mod.Code.End)
-      endAtInstallers(P.Code);
+      markInstallers(P.Code);
   if (!Code.empty() && (Code.size() < MaxSearchedBytes ||
                         Mod.Image.contents(PT_DYNAMIC).empty()))
     for (const unwind::Landmark *L = T.M.Landmarks; L->Pattern; ++L)
@@ -292,12 +296,11 @@ Table buildTable(const ObjectFile &File) {
   return Out;
 }
 
-unwind::Rule describeOffset(const unwind::Module &Whole, uint64_t Offset,
-                            bool IsExact, FrameRules &Rules, Word &Pc) {
-  for (const Segment &S : codeSegments(Whole.Image)) {
+unwind::Rule describeOffset(unwind::Module &Mod, uint64_t Offset, bool IsExact,
+                            FrameRules &Rules, Word &Pc) {
+  for (const Segment &S : codeSegments(Mod.Image)) {
     if (Offset - !IsExact - S.Offset >= S.FileBytes)
       continue;
-    unwind::Module Mod = Whole;
     Mod.Code = Mod.Image.codeAt(S.Address);
     Pc = Offset - S.Offset + S.Address;
     return unwind::describe(hostTarget().M, Mod, {Pc, IsExact}, Rules);

@@ -23,9 +23,10 @@ struct Table {
 
 Table buildTable(const ObjectFile &File);
 
-/// Any rule that the unwinder can find, with or without a table.
-unwind::Rule describeOffset(const unwind::Module &Mod, uint64_t Offset,
-                            bool IsExact, formats::FrameRules &Rules, Word &Pc);
+/// Any rule that the unwinder can find, with or without a table. It sets \p Pc,
+/// and the Code of \p Mod.
+unwind::Rule describeOffset(unwind::Module &Mod, uint64_t Offset, bool IsExact,
+                            formats::FrameRules &Rules, Word &Pc);
 
 /// At the addresses for which it was linked.
 unwind::Module moduleOf(const ObjectFile &File);

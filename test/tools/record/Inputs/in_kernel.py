@@ -28,7 +28,7 @@ def samples(path):
         at += size
 
 
-def compare(least):
+def compare(least, early_share):
     """Each sample in the handler of stepped.cpp has the very stack that the handler found."""
     with open("walks") as file:
         walks = [[int(word, 0) for word in line.split()] for line in file]
@@ -41,8 +41,8 @@ def compare(least):
             continue
         seen.add(index)
         found = chain[chain.index(trampoline + 1) + 1:] if trampoline + 1 in chain else chain
-        # The kernel's walker ends a stack in the last steps of libgcc's throw, and
-        # at its first sight of code with no table, such as AArch64's vDSO.
+        # The kernel's walker ends a stack at its first need of a rule that no table has:
+        # in AArch64's vDSO, or above a frame register that libgcc's throw has overwritten.
         if not is_whole and verdict == 0 and (found == truth[:len(found)] or chain[0] == 1):
             ended.add(index)
         elif (is_whole, found) != (verdict == 0, truth):
@@ -50,7 +50,7 @@ def compare(least):
     print(f"{len(seen)} of {len(walks)} interrupts were sampled, at "
           f"{len({walks[index][4] for index in seen})} instructions; {len(wrong)} differ, "
           f"{len(ended)} end early")
-    assert len(ended) <= 0.03 * len(seen)
+    assert len(ended) <= early_share * len(seen)
     assert not wrong, "".join(list(wrong.values())[:10])
     assert len(seen) >= int(least)
 
@@ -67,14 +67,14 @@ def stepped():
     program.stdin.close()
     finish(recorder)
     assert program.wait() == 0
-    compare(5000)
+    compare(5000, early_share=0)
 
 
 def guest():
     """Judges what scripts/check-bpf has recorded."""
     with open("log") as log:
         assert len(verified(log.read())) == 2
-    compare(200)
+    compare(200, early_share=0.03)
 
 
 def statistics(program):

@@ -152,6 +152,10 @@ int main(int argc, char **argv) {
   puts("ready");
   fflush(stdout);
   getchar();
+  // From these samples the recorder learns how large the thrower's frame is.
+  for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 2;)
+    for (int i = 0; i < 100; i++)
+      catcher();
 
   raise(SIGUSR2);
   do

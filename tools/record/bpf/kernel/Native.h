@@ -16,6 +16,7 @@ INLINE bool isExact(const struct Walk *W) {
 INLINE int end(struct Walk *W, enum fpchain_end Why) {
   W->Stack.End = Why;
   W->Stack.EndsInNull = !W->Fp;
+  W->Stack.EndsWithoutFp = W->Fp == LostAddress;
   W->HasEnded = true;
   W->FrameBegin = 0;
   W->FrameEnd = ~0ULL;
@@ -145,7 +146,7 @@ GLOBAL int followRecord(struct Walk *W, __u64 Kind) {
       (Return & Settings.AddressMask) >> BpfHeightShift)
     return end(W, FPCHAIN_END_UNKNOWN_CODE);
   __u64 Height = (W->Fp - W->Sp) / WordBytes + 1;
-  W->Height = W->IsSpLost || Height > BpfMaxHeight ? 0 : Height;
+  W->Height = W->IsSpLost || Height >= BpfByFrameSize ? 0 : Height;
   W->BaseAt = LostAddress;
   int Ends = moveTo(W, Return, Kind, W->Fp + 2 * WordBytes, Fp, false);
   // There, locals may lie above a record.
@@ -153,8 +154,65 @@ GLOBAL int followRecord(struct Walk *W, __u64 Kind) {
   return Ends;
 }
 
+/// As Walker::stepWithLostFp. The recorder measures the frame.
+GLOBAL int stepWithLostFp(struct Walk *W) {
+  if (!W)
+    return 1;
+  lookUpRule(W, W->Pc, isExact(W));
+  const union BpfRule *R = findLearnt(W, BPF_WITHOUT_FP);
+  if (!R || W->IsSpLost)
+    return end(W, FPCHAIN_END_UNKNOWN_CODE);
+  __u64 Cfa = W->Sp + R->Is.Offset, Fp, Return;
+  if (!readStack(W, Cfa - R->Is.FpSlot * WordBytes, &Fp) ||
+      !readStack(W, Cfa - R->Is.ReturnSlot * WordBytes, &Return) || !Return ||
+      (Return & Settings.AddressMask) >> BpfHeightShift)
+    return end(W, FPCHAIN_END_UNKNOWN_CODE);
+  W->Height = BpfByFrameSize;
+  W->BaseAt = LostAddress;
+  return moveTo(W, Return, FPCHAIN_ENTRY_TRUSTED, Cfa, Fp, false);
+}
+
+INLINE int beginInstaller(struct Walk *W, union BpfRule R) {
+  enum { MaxFrameBytes = 8192 };
+  __u64 Cfa = (R.Is.Kind == BpfInstallsFromFp ? W->Fp : W->Sp) + R.Is.Offset;
+  if (W->IsSpLost || Cfa - W->Sp > MaxFrameBytes)
+    return end(W, FPCHAIN_END_UNKNOWN_CODE);
+  __u64 Slot = Cfa - R.Is.ReturnSlot * WordBytes;
+  W->Installer = (struct ContextSearch){W->Sp, Cfa, Slot, Slot, 0};
+  return 0;
+}
+
+/// Reads one more word of the frame.
+GLOBAL int searchInstaller(struct Walk *W) {
+  if (!W)
+    return 1;
+  struct ContextSearch *S = &W->Installer;
+  __u64 At = S->At, Value;
+  S->At = 0;
+  if (At >= S->Cfa && S->Caller) {
+    W->BaseAt = LostAddress;
+    return moveTo(W, S->Caller, FPCHAIN_ENTRY_RETURN_ADDRESS, S->Cfa,
+                  LostAddress, false);
+  }
+  if (At >= S->Cfa || !readStack(W, At, &Value))
+    return end(W, FPCHAIN_END_UNKNOWN_CODE);
+  if (Value == S->Wanted && Value == S->Cfa) {
+    Value = wordAt(At + WordBytes) & Settings.AddressMask;
+    if (S->Caller && Value != S->Caller)
+      return end(W, FPCHAIN_END_UNKNOWN_CODE);
+    S->Caller = Value;
+    S->Wanted = S->ReturnSlot;
+  } else if (Value == S->Wanted) {
+    S->Wanted = S->Cfa;
+  }
+  S->At = At + WordBytes;
+  return 0;
+}
+
 INLINE int stepSimple(struct Walk *W, union BpfRule R) {
   bool IsFromFp = R.Is.Kind == BpfFromFp || R.Is.Kind == BpfChain;
+  if (IsFromFp && W->Fp == LostAddress)
+    return stepWithLostFp(W);
   __u64 Cfa = (IsFromFp ? W->Fp : W->Sp) + R.Is.Offset, Fp = W->Fp, Return;
   if (W->IsSpLost && !IsFromFp) {
     // As Walker::findCallerSp: a frame with a record can be found from that.
@@ -207,6 +265,9 @@ GLOBAL int stepNative(struct Walk *W) {
   case BpfChain:
   case BpfLeaf:
     return stepSimple(W, R);
+  case BpfInstallsFromSp:
+  case BpfInstallsFromFp:
+    return beginInstaller(W, R);
   case BpfComplex:
     return stepComplex(W, R.Is.Offset);
   case BpfSignalReturn:

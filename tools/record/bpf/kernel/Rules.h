@@ -53,7 +53,13 @@ GLOBAL int lookAtEdge(struct Walk *W, __u64 Pc) {
   return 1;
 }
 
-/// Sets Rule, and returns whether it may be cached.
+INLINE const union BpfRule *findLearnt(const struct Walk *W, __u64 Flags) {
+  // Linux 6.1 takes no key from a global function's argument.
+  struct BpfLearntKey Key = {W->Place.Root, W->Place.Key | Flags};
+  return bpf_map_lookup_elem(&LearntRules, &Key);
+}
+
+/// Sets Rule and Place, and returns whether it may be cached.
 GLOBAL int lookUpRule(struct Walk *W, __u64 Pc, int IsExact) {
   if (!W)
     return 0;
@@ -62,16 +68,16 @@ GLOBAL int lookUpRule(struct Walk *W, __u64 Pc, int IsExact) {
   if (Instruction >= BPF_NO_KEY / 2 ||
       !search(W, W->Process.Regions, Instruction))
     return 0;
-  struct BpfLearntKey Place;
-  Place.Root = W->FoundValue % (1 << BpfRootBits);
-  if (Place.Root == BpfNoTable) {
+  struct BpfLearntKey *Place = &W->Place;
+  Place->Root = W->FoundValue % (1 << BpfRootBits);
+  if (Place->Root == BpfNoTable) {
     W->Rule = bpfRule(BpfUnknown, 0, 0, 0);
     return 0;
   }
-  if (Place.Root < BpfFirstPage) {
+  if (Place->Root < BpfFirstPage) {
     if (W->Process.Published && isRegistered(W->Process.Published, Instruction))
       W->Rule = bpfRule(BpfRegistered, 0, 0, 0);
-    else if (Place.Root == BpfNoFile)
+    else if (Place->Root == BpfNoFile)
       W->Rule = bpfRule(BpfUndescribed, 0, 0, 0);
     else
       return 0;
@@ -81,16 +87,16 @@ GLOBAL int lookUpRule(struct Walk *W, __u64 Pc, int IsExact) {
   }
 
   __u64 RegionOffset = W->FoundValue >> BpfRootBits << BpfOffsetShift;
-  Place.Key = bpfKeyOf(Pc - W->FoundKey + RegionOffset, IsExact);
-  if (!search(W, Place.Root, Place.Key))
+  Place->Key = bpfKeyOf(Pc - W->FoundKey + RegionOffset, IsExact);
+  if (!search(W, Place->Root, Place->Key))
     return 0;
   W->Rule.Bits = W->FoundValue;
   if (W->Rule.Is.Kind != BpfUndescribed &&
       (W->Rule.Is.Kind != BpfChain || !IsExact || lookAtEdge(W, Pc)))
     return 1;
-  const __u64 *Learnt = bpf_map_lookup_elem(&LearntRules, &Place);
+  const union BpfRule *Learnt = findLearnt(W, 0);
   if (Learnt) {
-    W->Rule.Bits = *Learnt;
+    W->Rule = *Learnt;
     return 1;
   }
   W->Rule = bpfRule(BpfUndescribed, 0, 0, 0);

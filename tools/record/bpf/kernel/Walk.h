@@ -81,6 +81,13 @@ struct LinkWalk {
   __u64 Unspliced;
 };
 
+/// The search of a frame for libgcc's context, as in findInstallersCaller.
+struct ContextSearch {
+  /// At is 0 unless there is a search.
+  __u64 At, Cfa, ReturnSlot;
+  __u64 Wanted, Caller;
+};
+
 struct Walk {
   struct BpfProcess Process;
   __u64 Number, ThreadPointer;
@@ -104,7 +111,9 @@ struct Walk {
   /// What a search or a look-up has found.
   __u64 FoundKey, FoundValue;
   union BpfRule Rule;
+  struct BpfLearntKey Place;
 
+  struct ContextSearch Installer;
   struct LinkWalk Links;
   struct PythonWalk Python;
   __u64 Context[BpfContextWords];

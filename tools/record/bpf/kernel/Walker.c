@@ -47,7 +47,9 @@ static long takeRound(__u32 Index, struct Round *R) {
   struct Walk *W = R->W;
   __u64 Phase = W->Python.Phase, Anchor = W->Python.Anchor;
   int Ends;
-  if (W->Links.FiberCandidate)
+  if (W->Installer.At)
+    Ends = searchInstaller(W);
+  else if (W->Links.FiberCandidate)
     Ends = tryFiber(W);
   else if (W->Links.FrameCandidate && !W->HasEnded)
     Ends = tryPushedFrame(W);
@@ -102,7 +104,7 @@ GLOBAL int begin(struct Walk *W) {
   bpf_probe_read_kernel(W->Context, Settings.StatusBytes,
                         (const void *)bpf_task_pt_regs(Task));
   ++W->Number;
-  W->Count = W->HasEnded = W->IsLost = W->Jumps = 0;
+  W->Count = W->HasEnded = W->IsLost = W->Jumps = W->Installer.At = 0;
   W->WindowAt = 1;
   W->Stack.Message = BpfStackMessage;
   W->Stack.Version = W->Process.Version;
