@@ -45,6 +45,9 @@ public:
 
 private:
   uint32_t siteOf(const Profile &P, Frame F);
+  uint64_t sliceOf(uint64_t Ns) const {
+    return std::clamp(Ns / SliceNs, FirstSlice, FirstSlice + NumSlices - 1);
+  }
   std::vector<Row> rowsOf(const Subject &Of, const Event &E);
   void addStack(ArrayRef<uint32_t> Path);
   void addSeries(const Subject &Of, const Event &E);
@@ -108,9 +111,8 @@ std::vector<Row> Packer::rowsOf(const Subject &Of, const Event &E) {
       Known->second =
           Threads.idOf({P.Strings[Name], E.Threads.at(Each.Tid).Pid, Each.Tid});
     auto Add = [&, Thread = Known->second](uint64_t Ns, Cost C) {
-      uint64_t Slice =
-          std::clamp(Ns / SliceNs, FirstSlice, FirstSlice + NumSlices - 1);
-      Rows.push_back({Each.Stack, Thread, uint32_t(Slice - FirstSlice), C});
+      Rows.push_back(
+          {Each.Stack, Thread, uint32_t(sliceOf(Ns) - FirstSlice), C});
     };
     // A wait is shared among the slices that it lasted, and counts in the last.
     uint64_t End = std::clamp(Each.TimeNs, P.StartNs, P.EndNs) - P.StartNs;
@@ -120,10 +122,11 @@ std::vector<Row> Packer::rowsOf(const Subject &Of, const Event &E) {
     bool IsShared = E.Unit == Event::WaitTime &&
                     Rows.size() < E.Samples.size() + MaxSharedRows;
     uint64_t At = IsShared ? End - std::min(End, Left) : End;
-    for (uint64_t Span; (Span = SliceNs - At % SliceNs) < End - At;
-         At += Span) {
+    while (sliceOf(At) < sliceOf(End) && (sliceOf(At) + 1) * SliceNs < End) {
+      uint64_t Span = (sliceOf(At) + 1) * SliceNs - At;
       Add(At, {0, Span});
       Left -= Span;
+      At += Span;
     }
     Add(At, {1, Left});
   }
