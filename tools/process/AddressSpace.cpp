@@ -1,6 +1,7 @@
 #include "process/AddressSpace.h"
 
 #include "formats/PerfData.h"
+#include "process/LiveMemory.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -227,6 +228,11 @@ Stack AddressSpace::walk(const unwind::Registers &From, unwind::Reader &Memory,
   if (Python *Its = python())
     Its->splice(S, Memory, ThreadPointer);
   return S;
+}
+
+Stack AddressSpace::walk(const StoppedThread &Thread, pid_t Tid) {
+  LiveMemory Memory(Tid);
+  return walk(Thread, Memory);
 }
 
 } // namespace fpchain::process

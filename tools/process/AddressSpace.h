@@ -76,6 +76,8 @@ public:
   Stack walk(const StoppedThread &Thread, unwind::Reader &Memory) {
     return walk(registersOf(Thread.Set), Memory, Thread.ThreadPointer);
   }
+  /// The same in a live process.
+  Stack walk(const StoppedThread &Thread, pid_t Tid);
 
   /// Whether it holds libfpchain, and so may have fibers or interpreted frames.
   bool hasRuntime() const { return !Published.empty(); }

@@ -51,11 +51,18 @@ bool restartCall(pid_t Tid, std::optional<BlockedCall> Before) {
   return Try(Before) || (Its == &ARM && Try(readBlockedCall(Tid)));
 }
 
-/// The signal that a stopped thread was about to take, or 0.
-static int arrivingSignal(pid_t Tid) {
+static siginfo_t causeOfStop(pid_t Tid) {
   siginfo_t Info = {};
   ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
-  return Info.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : Info.si_signo;
+  return Info;
+}
+
+bool isInterrupted(pid_t Tid) {
+  return causeOfStop(Tid).si_code >> 8 == PTRACE_EVENT_STOP;
+}
+
+bool isSuspended(pid_t Tid) {
+  return isInterrupted(Tid) && causeOfStop(Tid).si_signo != SIGTRAP;
 }
 
 /// Leaves the thread stopped. It does not wait(), so the stop is still there
@@ -94,7 +101,8 @@ int pauseThread(pid_t Tid, Nanoseconds Patience,
       return errno;
     int Error = interrupt(Tid, Patience, Look);
     if (!Error)
-      ptrace(PTRACE_DETACH, Tid, nullptr, uintptr_t(arrivingSignal(Tid)));
+      ptrace(PTRACE_DETACH, Tid, nullptr,
+             uintptr_t(isInterrupted(Tid) ? 0 : causeOfStop(Tid).si_signo));
     return Error;
   };
   return std::async(std::launch::async, Trace).get();

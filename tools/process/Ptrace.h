@@ -20,6 +20,11 @@ std::optional<StoppedThread> readStoppedThread(pid_t Tid);
 
 bool writeRegisters(pid_t Tid, const RegisterSet &Set);
 
+/// Whether a stopped thread is between two instructions with no signal or
+/// event to report, and whether job control has put it there.
+bool isInterrupted(pid_t Tid);
+bool isSuspended(pid_t Tid);
+
 /// Undoes the EINTR that a stop has caused, and returns whether there was one.
 /// Before is the call as it was read before the stop; AArch64 can do nothing
 /// without it.

@@ -71,9 +71,7 @@ Word Python::pcOf(PythonSite Site) {
   uint64_t Hash = base::mix(Site.Line, Site.Function.size());
   Hash = base::mixText(Hash, Site.Function.c_str());
   Word Pc = perfdata::pythonAddress(base::mixText(Hash, Site.File.c_str()));
-  if (!Sites.count(Pc))
-    Sites[Pc] = std::move(Site);
-  return Pc;
+  return Sites.emplace(Pc, std::move(Site)).first->first;
 }
 
 const PythonSite *Python::siteAt(Word Pc) const {

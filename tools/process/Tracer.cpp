@@ -14,20 +14,6 @@ void Tracer::resume(pid_t Tid, int Signal) {
          uintptr_t(Signal));
 }
 
-static siginfo_t causeOfStop(pid_t Tid) {
-  siginfo_t Info = {};
-  ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
-  return Info;
-}
-
-bool Tracer::isInterrupted(pid_t Tid) {
-  return causeOfStop(Tid).si_code >> 8 == PTRACE_EVENT_STOP;
-}
-
-bool Tracer::isSuspended(pid_t Tid) {
-  return isInterrupted(Tid) && causeOfStop(Tid).si_signo != SIGTRAP;
-}
-
 static pid_t eventMessage(pid_t Tid) {
   unsigned long Message = 0;
   ptrace(PTRACE_GETEVENTMSG, Tid, nullptr, &Message);

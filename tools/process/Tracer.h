@@ -56,11 +56,6 @@ public:
   /// started.
   bool hasNewcomers() const;
 
-  /// Whether a stopped thread is between two instructions with no signal or
-  /// event to report, and whether job control has put it there.
-  static bool isInterrupted(pid_t Tid);
-  static bool isSuspended(pid_t Tid);
-
 private:
   void resume(pid_t Tid, int Signal = 0);
   void start(pid_t Tid, int Status);

@@ -38,8 +38,7 @@ static std::optional<Stack> walkThread(Snapshot &S, pid_t Tid) {
   bool IsDeaf = readStatus(Tid).State == 'D';
   int Error = pauseThread(Tid, IsDeaf ? Second / 10 : 5 * Second,
                           [&](const StoppedThread &Stopped) {
-                            LiveMemory Memory(Tid);
-                            Frames = S.Space.walk(Stopped, Memory);
+                            Frames = S.Space.walk(Stopped, Tid);
                           });
   sigprocmask(SIG_SETMASK, &Mask, nullptr);
   if (!Error || !readStatus(Tid).lives())

@@ -1,5 +1,6 @@
 #include "record/events/Rings.h"
 
+#include <fcntl.h>
 #include <queue>
 #include <sys/syscall.h>
 
@@ -22,6 +23,12 @@ perf_event_attr baseEvent(uint64_t Config) {
 Descriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu) {
   return Descriptor(
       syscall(SYS_perf_event_open, &Attr, Tid, Cpu, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+bool signalAtEachSample(const Descriptor &Event, pid_t Tid, int Signal) {
+  f_owner_ex Owner = {F_OWNER_TID, Tid};
+  return !fcntl(*Event, F_SETOWN_EX, &Owner) &&
+         !fcntl(*Event, F_SETSIG, Signal) && !fcntl(*Event, F_SETFL, O_ASYNC);
 }
 
 Ring::Ring(Descriptor Opened, size_t Bytes, int Cpu)

@@ -19,6 +19,8 @@ perf_event_attr baseEvent(uint64_t Config);
 
 /// A Tid of 0 is this thread, and a Cpu of -1 is any. Sets errno if it fails.
 Descriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu);
+/// Makes the kernel send the thread a signal. Sets errno if it fails.
+bool signalAtEachSample(const Descriptor &Event, pid_t Tid, int Signal);
 
 /// What the bpf engine makes of an event's sample.
 struct WalkedSample {

@@ -1,6 +1,5 @@
 #include "record/offcpu/PausedCall.h"
 
-#include "process/LiveMemory.h"
 #include "process/Ptrace.h"
 
 namespace fpchain::record {
@@ -13,9 +12,8 @@ std::optional<PausedCall> PausedCall::take(Process &P, pid_t Tid) {
   std::optional<PausedCall> Result;
   pauseThread(Tid, 50 * Millisecond, [&](const StoppedThread &Thread) {
     Word Sp = P.Space.registersOf(Thread.Set).Values[P.Space.machine().Sp];
-    LiveMemory Memory(Tid);
     if (Sp == Call->Sp && readStatus(Tid).Switches == Before.Switches + 1)
-      Result = {{Tid, *Call}, Before.Switches, P.Space.walk(Thread, Memory)};
+      Result = {{Tid, *Call}, Before.Switches, P.Space.walk(Thread, Tid)};
   });
   return Result;
 }

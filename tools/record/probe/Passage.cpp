@@ -69,10 +69,8 @@ bool Passage::isRetry(Word Pc, Word Sp) {
 
 void Passage::hit(const Place &At) {
   if (!isRetry(At.Address, Set.spOf(Stopped.Set)) && At.Function)
-    Shared.Recorded.record(At, Tid, now(), [&](Process &P) {
-      LiveMemory Live(Tid);
-      return P.Space.walk(Stopped, Live);
-    });
+    Shared.Recorded.record(
+        At, Tid, now(), [&](Process &P) { return P.Space.walk(Stopped, Tid); });
   if (At.IsLoaderHook) {
     int32_t State = r_debug::RT_CONSISTENT;
     if (At.LoaderState)

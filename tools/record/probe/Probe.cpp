@@ -43,6 +43,7 @@ private:
   }
 
   Passage *find(pid_t Tid);
+  std::set<Image *> images() const;
   void enter(pid_t Pid, bool IsOrphan);
   void remove(pid_t Tid);
   bool isOutOfProbes(pid_t Tid);
@@ -66,6 +67,7 @@ private:
   /// Of the threads that have not started.
   std::map<pid_t, Origin> Origins;
   Nanoseconds NextCatchUp = 0;
+  /// From IsEnding until then, an orphan may still bring a copy of the traps.
   bool HasDetached = false;
 };
 
@@ -119,6 +121,13 @@ void ProbeEngine::begin() {
 Passage *ProbeEngine::find(pid_t Tid) {
   auto Found = Threads.find(Tid);
   return Found == Threads.end() ? nullptr : &Found->second;
+}
+
+std::set<Image *> ProbeEngine::images() const {
+  std::set<Image *> All;
+  for (const auto &[Tid, P] : Threads)
+    All.insert(P.Memory.get());
+  return All;
 }
 
 void ProbeEngine::spawned(pid_t Tid, pid_t Child, int Event) {
@@ -192,10 +201,8 @@ void ProbeEngine::poll() {
   if (S.horizon() < NextCatchUp)
     return;
   NextCatchUp = S.horizon() + 100 * Millisecond;
-  std::set<Image *> Seen;
-  for (auto &[Tid, P] : Threads)
-    if (Seen.insert(P.Memory.get()).second)
-      P.Memory->catchUp();
+  for (Image *Memory : images())
+    Memory->catchUp();
 }
 
 /// Once the probes are removed: whether a thread has none of our signals to
@@ -208,13 +215,13 @@ bool ProbeEngine::isOutOfProbes(pid_t Tid) {
   bool IsOut = false;
   int Error = pauseThread(Tid, 100 * Millisecond, [&](StoppedThread Thread) {
     Status = readStatus(Tid);
-    if (!Tracer::isInterrupted(Tid))
+    if (!isInterrupted(Tid))
       return;
     if (find(Tid)->Memory->Patches.leaveBuffer(Thread.Set))
       writeRegisters(Tid, Thread.Set);
     IsOut = Status.State == 't' &&
             !(Status.Pending & ~Status.Blocked & ThreadStatus::bitOf(SIGTRAP));
-    IsOut &= !(Status.Pending & Ours) || Tracer::isSuspended(Tid);
+    IsOut &= !(Status.Pending & Ours) || isSuspended(Tid);
   });
   // One that waits for a disk or a vfork is far from any probe.
   return IsOut || Error;
@@ -225,22 +232,20 @@ void ProbeEngine::unmapBuffers(pid_t Tid, Traps &Patches) {
   if (Call && !Shared.Set.RestartsAfterStop && !hostAbi().isPatient(*Call))
     return;
   pauseThread(Tid, 100 * Millisecond, [&](const StoppedThread &) {
-    if (Tracer::isInterrupted(Tid))
+    if (isInterrupted(Tid))
       Patches.unmapBuffers(Tid, S.Targets.ownerOf(Tid)->Space);
   });
 }
 
 void ProbeEngine::detach() {
   Shared.IsEnding = true;
-  std::set<Image *> Seen;
+  std::set<Image *> Unreviewed = images();
   for (auto &[Tid, P] : Threads)
     if (Shared.Kind == ProbeKind::Uprobe && readStatus(Tid).lives() &&
-        Seen.insert(P.Memory.get()).second)
+        Unreviewed.erase(P.Memory.get()))
       P.Memory->review(Tid);
-  Seen.clear();
-  for (auto &[Tid, P] : Threads)
-    if (Seen.insert(P.Memory.get()).second)
-      P.Memory->removeProbes();
+  for (Image *Memory : images())
+    Memory->removeProbes();
 
   // A fork that is under way may yet bring a copy of the traps.
   std::set<pid_t> Out;

@@ -48,16 +48,14 @@ std::string whyNoWatch(ProbeKind Kind) {
              : "there are no hardware breakpoints here (" + errorText() + ")";
 }
 
-static bool stopThread(const Descriptor &Event, bool AtEachSample) {
-  return !fcntl(*Event, F_SETFL, AtEachSample ? O_ASYNC : 0);
+static void stopThread(const Descriptor &Event, bool AtEachSample) {
+  fcntl(*Event, F_SETFL, AtEachSample ? O_ASYNC : 0);
 }
 
 Descriptor Watch::open(perf_event_attr Wanted, unsigned Period) const {
   Wanted.sample_period = Period;
   Descriptor Event = openEvent(Wanted, Tid, -1);
-  f_owner_ex Owner = {F_OWNER_TID, Tid};
-  if (Event && !fcntl(*Event, F_SETOWN_EX, &Owner) &&
-      !fcntl(*Event, F_SETSIG, SIGSTOP) && stopThread(Event, true))
+  if (Event && signalAtEachSample(Event, Tid, SIGSTOP))
     return Event;
   return Descriptor();
 }
@@ -96,19 +94,19 @@ Watch::~Watch() {
 
 Stack Watch::walk(Process &P, const Record &R, const StoppedThread *Thread) {
   Sample Taken(R, Attr);
-  Stack Result = walkSample(P, Taken, Attr);
   // Python's frames and fibers are not on the stack.
-  if (Result.End != FPCHAIN_END_COPY_EXHAUSTED && !P.Space.hasPython() &&
-      !P.Space.hasRuntime()) {
-    CalmSince = Calm++ ? CalmSince : R.Time;
-    return Result;
-  }
+  if (!P.Space.hasPython() && !P.Space.hasRuntime())
+    if (Stack Copied = walkSample(P, Taken, Attr);
+        Copied.End != FPCHAIN_END_COPY_EXHAUSTED) {
+      CalmSince = Calm++ ? CalmSince : R.Time;
+      return Copied;
+    }
   Calm = 0;
   if (Brake)
     Patience *= 8;
   slowDown();
   if (!Thread || !Taken.Registers)
-    return Result;
+    return walkSample(P, Taken, Attr);
   LiveMemory Memory(Tid);
   return P.Space.walk(P.Space.registersFromPerf(Attr.sample_regs_user,
                                                 Taken.Registers, &Memory),
@@ -134,10 +132,8 @@ void Watch::serve(const StoppedThread &Thread, int Sender) {
   Word Pc = isaOf(&hostAbi())->pcOf(Thread.Set);
   bool IsAtEntry = Pc - At.Address < MaxInstructionBytes;
   if (!*Copies && IsAtEntry) {
-    To.record(At, Tid, now(), [&](Process &P) {
-      LiveMemory Memory(Tid);
-      return P.Space.walk(Thread, Memory);
-    });
+    To.record(At, Tid, now(),
+              [&](Process &P) { return P.Space.walk(Thread, Tid); });
     ++Recorded;
   }
   drain(IsAtEntry ? &Thread : nullptr);

@@ -1,12 +1,9 @@
 #include "record/stop/Stop.h"
 
-#include "process/LiveMemory.h"
 #include "process/Tracer.h"
 #include "record/Console.h"
 #include "record/Session.h"
 #include "record/copy/Copy.h"
-
-#include <fcntl.h>
 
 namespace fpchain::record {
 namespace {
@@ -117,9 +114,7 @@ void StopEngine::arm(pid_t Tid, int Signal) {
     Copies->remove(Tid);
   C.Event = openEvent(clockEvent(), Tid, -1);
   C.Signal = Signal;
-  f_owner_ex Owner = {F_OWNER_TID, Tid};
-  if (C.Event && !fcntl(*C.Event, F_SETOWN_EX, &Owner) &&
-      !fcntl(*C.Event, F_SETSIG, Signal) && !fcntl(*C.Event, F_SETFL, O_ASYNC))
+  if (C.Event && signalAtEachSample(C.Event, Tid, Signal))
     DescriptorsUsed.insert(*C.Event);
   else if (errno != ESRCH)
     S.remark("some threads were not sampled (" + errorText() + ")");
@@ -194,9 +189,7 @@ void StopEngine::trapped(pid_t Tid, const siginfo_t &) {
     ++Samples.Lost;
     return;
   }
-  LiveMemory Memory(Tid);
-  S.Profile.sample(Samples, *P, Tid, S.horizon(),
-                   P->Space.walk(*Thread, Memory));
+  S.Profile.sample(Samples, *P, Tid, S.horizon(), P->Space.walk(*Thread, Tid));
 }
 
 /// Follows a thread that has changed its signal mask.
