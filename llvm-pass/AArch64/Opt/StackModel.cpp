@@ -59,6 +59,14 @@ int64_t AArch64StackModel::recordOffset(const MachineFunction &MF) const {
 
 bool AArch64StackModel::describeMove(const MachineInstr &MI,
                                      SmallVectorImpl<Step> &Steps) const {
+  // Objective-C marks some calls with a move of x29 to itself.
+  if (std::optional<DestSourcePair> Copy =
+          MI.getMF()->getSubtarget().getInstrInfo()->isCopyInstr(MI);
+      Copy && Copy->Destination->getReg() == FP &&
+      Copy->Source->getReg() == FP) {
+    Steps.push_back({Step::Move, FP, FP, 0});
+    return true;
+  }
   if ((MI.getOpcode() != Add && MI.getOpcode() != Subtract) ||
       !isPointer(MI.getOperand(0)) || !isPointer(MI.getOperand(1)) ||
       !MI.getOperand(2).isImm())
