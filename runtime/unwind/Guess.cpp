@@ -62,9 +62,13 @@ Rule guessInModule(const Machine &M, const Module &Mod, Site S,
   Bytes Code = Mod.readableCode();
   Rule R = M.FindPrologue ? guessFromPrologue(M, Code, S, Rules)
                           : guessFromLink(M, Code, S, Rules);
-  if (R.kind() == Rule::Trusted && isGo(Mod.Image))
-    return Rule::TrustedOrFirst;
-  return R;
+  if (R.kind() != Rule::Trusted || !isGo(Mod.Image))
+    return R;
+  // Go starts a thread with its creator's frame register, in a function that is
+  // only a call and a return. Elsewhere the scanner would doubt such a return.
+  bool Returns = !M.hasLinkRegister() && scan(M, Code, {S.Pc, true}, Rules,
+                                              nullptr, {1, 1}) == Scan::Found;
+  return Returns ? compress(M, Rules) : Rule::TrustedOrFirst;
 }
 
 Rule describeRegistered(const Machine &M, Reader &Space, Site S,

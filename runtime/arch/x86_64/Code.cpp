@@ -21,6 +21,8 @@ const Landmark Landmarks64[] = {
     {"ff ?? f3 0f 1e fa 48 31 ff e8", 0, 2, Rule::FiberStart},
     // musl's clone: xor %ebp, %ebp; pop %rdi; call *%r9
     {"31 ed 5f 41 ff d1", 0, 6, Rule::Outermost},
+    // Go's: call *%r12; mov $111, %edi; mov $SYS_exit, %eax
+    {"41 ff d4 bf 6f 00 00 00 b8 3c 00 00 00", 0, 3, Rule::Outermost},
     {}};
 
 } // namespace fpchain::unwind::x86

@@ -1,6 +1,8 @@
 """Programs that fpchain did not build."""
+import json
 import os
 import shutil
+import subprocess
 
 from recording import count, folded, main, record_running, start, wait_until, whole_share
 
@@ -23,6 +25,14 @@ def go(engine):
     assert whole_share(log) >= 99.9
     stacks = folded()
     assert count(stacks, r"runtime.goexit.*;main.work;main.fib") > 0.8 * sum(stacks.values())
+
+
+def go_threads():
+    """The runtime's own threads inherit a frame register that leads into another stack."""
+    listing = subprocess.check_output(["fpchain", "stack", "--json", str(start("./busy").pid)])
+    monitor, = [[frame["function"] for frame in thread["frames"]]
+                for thread in json.loads(listing)["threads"] if "sysmon" in str(thread)]
+    assert monitor[-3:] == ["runtime.mstart0", "runtime.mstart.abi0", "runtime.clone.abi0"], monitor
 
 
 main(globals())
