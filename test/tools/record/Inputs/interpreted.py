@@ -11,6 +11,7 @@ from recording import (ORDINARY, count, folded, main, record, record_running, st
 HERE = os.path.dirname(__file__)
 PYTHON = os.environ.get("PYTHON_UNDER_TEST", "/usr/bin/python3")
 MIXED = f"{HERE}/mixed.py"
+TRIPS = 440  # over 4,000 frames in each version
 
 
 def truth(name):
@@ -39,7 +40,7 @@ def judge(names, *options):
 
 
 def command(engine):
-    log = record("--engine", engine, "--", PYTHON, MIXED, 400, 0.3)
+    log = record("--engine", engine, "--", PYTHON, MIXED, TRIPS, 0.3)
     assert not re.search("warning", log), log
     hidden = judge(["first"])
     assert not count(hidden, r"<module>.*;_PyEval_EvalFrameDefault")
@@ -53,7 +54,7 @@ def command(engine):
 
 
 def running(engine):
-    program = start(PYTHON, MIXED, 400, 1e6, "threads")
+    program = start(PYTHON, MIXED, TRIPS, 1e6, "threads")
     log = record_running(program.pid, 0.5, "--engine", engine)
     assert whole_share(log) >= 99.9
     judge(["first", "second", "third"])
@@ -83,7 +84,7 @@ def reused(engine):
 
 
 def snapshot():
-    program = start(PYTHON, MIXED, 400, 1e6, "threads")
+    program = start(PYTHON, MIXED, TRIPS, 1e6, "threads")
     for _ in range(20):
         text = subprocess.check_output([*ORDINARY, "fpchain", "stack", "--json", str(program.pid)])
         stacks = [[f"{f['function']} ({f['file']}:{f['line']})" for f in thread["frames"][::-1]

@@ -1,5 +1,6 @@
 """Runs functions that take each other's addresses. Each says by its caller
 which name it should have."""
+import random
 import time
 
 SOURCE = "\n" * 9 + ("def made_{0}(end):\n    while clock() < end:\n"
@@ -21,10 +22,10 @@ def wants_b(function):
 
 
 users = {}
-for _ in range(50):
-    for letter, caller in ("a", wants_a), ("b", wants_b):
-        function = make(letter)
-        users.setdefault(id(function.__code__), set()).add(letter)
-        caller(function)
-        del function
+# In strict turns, each letter may keep an address of its own.
+for letter, caller in random.Random(1).choices([("a", wants_a), ("b", wants_b)], k=100):
+    function = make(letter)
+    users.setdefault(id(function.__code__), set()).add(letter)
+    caller(function)
+    del function
 assert {"a", "b"} in users.values(), "no address was reused"
