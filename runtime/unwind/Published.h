@@ -17,10 +17,14 @@
 namespace fpchain::unwind {
 
 struct Published {
+  static constexpr uint64_t ItsMark = 0x6b1e'94d0'37ac'f285;
+
   /// The root of the Registry, or 0.
-  Word RegistryRoot;
+  Word RegistryRoot = 0;
   /// From a thread's thread pointer to its ThreadLinks.
-  Word LinksOffset;
+  Word LinksOffset = 0;
+  /// patchelf moves the note and keeps its distance. This still finds us.
+  uint64_t Mark = ItsMark;
 };
 
 /// The innermost Fiber that a thread has entered, and the innermost

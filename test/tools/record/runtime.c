@@ -8,6 +8,8 @@
 // RUN: fpchain report --format=folded out.data | FileCheck %s
 // CHECK: main;script;interpret;resume;{{.*}}on_fiber;spin
 // RUN: ./program ask | FileCheck %s --check-prefix=STACK
+// RUN: patchelf --set-rpath /$(seq -s / 100) program
+// RUN: ./program ask | FileCheck %s --check-prefix=STACK
 // STACK: on_fiber
 // STACK: resume
 // STACK-NEXT: interpret
