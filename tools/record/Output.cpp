@@ -278,6 +278,9 @@ void Output::sample(Series &To, const Process &P, pid_t Tid, Nanoseconds Time,
                               uint16_t(8 * (Buffer.size() - At))};
   memcpy(&Buffer[At], &Header, sizeof Header);
 
+  Trailer.LastSampleTime = From.Time;
+  if (!Trailer.FirstSampleTime)
+    Trailer.FirstSampleTime = From.Time;
   ++To.Samples;
   To.Whole += User.isWhole();
   To.Cut += bool(Misc & perfdata::StackCut);
@@ -300,6 +303,13 @@ void Output::flush() {
 
 void Output::close() {
   flush();
+  // Only now, since records would overwrite it.
+  if (Trailer.FirstSampleTime) {
+    Trailer.placeAt(Data.Offset + Data.Size);
+    writeAt(Data.Offset + Data.Size, &Trailer, sizeof Trailer);
+    writeAt(offsetof(perfdata::FileHeader, Features), &Trailer.Feature,
+            sizeof Trailer.Feature);
+  }
   Saved->finish();
 }
 

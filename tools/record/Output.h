@@ -85,6 +85,7 @@ private:
   std::set<std::string> Warned;
   std::vector<uint64_t> Buffer;
   perfdata::Section Data = {};
+  perfdata::Trailer Trailer = {};
   Nanoseconds LastTime = 0;
 };
 
