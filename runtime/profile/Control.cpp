@@ -228,21 +228,18 @@ extern "C" const Sampler fpchain_sampler = {
     shieldSmallStacks,
     wrapAction,
     unwrapAction,
-    limitSignals};
-
-/// A linker script may have discarded the notes.
-static const Sampler &owner() {
-  const Sampler *Found = findOwner().Entry;
-  return Found ? *Found : fpchain_sampler;
-}
+    limitSignals,
+    SamplerMark};
 
 } // namespace fpchain::profile
 
 int fpchain_profile_start(const char *Path) {
   int Saved = errno;
-  int Error = fpchain::profile::owner().Start(Path);
+  int Error = fpchain::profile::findOwner().Entry->Start(Path);
   errno = Saved;
   return Error;
 }
 
-int fpchain_profile_stop() { return fpchain::profile::owner().Stop(); }
+int fpchain_profile_stop() {
+  return fpchain::profile::findOwner().Entry->Stop();
+}

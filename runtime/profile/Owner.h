@@ -35,37 +35,85 @@ struct Sampler {
   void (*UnwrapAction)(struct sigaction *Action);
   /// The limit on pending signals is about to change.
   void (*LimitSignals)(uint64_t Limit);
+  uint64_t Mark;
 };
 
+constexpr uint64_t SamplerMark = 0xd3a5'7c19'e86b'42f7;
+
 struct Owner {
-  const Sampler *Entry = nullptr;
-  const char *ObjectName = nullptr; // empty for the program
-  uint32_t Version = 0;
+  const Sampler *Entry;
+  const char *ObjectName; // empty for the program
+  uint32_t Version;
 };
+
+/// This object's own copy, if it has one.
+extern "C" [[gnu::weak]] const Sampler fpchain_sampler;
+
+inline bool isLoaded(const dl_phdr_info &Object, uintptr_t Address,
+                     size_t Bytes) {
+  for (unsigned I = 0; I != Object.dlpi_phnum; ++I) {
+    const ElfW(Phdr) &S = Object.dlpi_phdr[I];
+    uintptr_t Offset = Address - Object.dlpi_addr - S.p_vaddr;
+    if (S.p_type == PT_LOAD && (S.p_flags & PF_R) && Offset < S.p_filesz &&
+        Bytes <= S.p_filesz - Offset)
+      return true;
+  }
+  return false;
+}
+
+/// patchelf moves a note and leaves the distance in it, so \p Hint may be any
+/// address. The table is then sought among the object's data.
+inline const Sampler *findTable(const dl_phdr_info &Object, uintptr_t Hint) {
+  auto At = [](uintptr_t Address) {
+    const auto *Table = reinterpret_cast<const Sampler *>(Address);
+    return Table->Mark == SamplerMark ? Table : nullptr;
+  };
+  if (Hint % alignof(Sampler) == 0 && isLoaded(Object, Hint, sizeof(Sampler)) &&
+      At(Hint))
+    return At(Hint);
+  for (unsigned I = 0; I != Object.dlpi_phnum; ++I) {
+    const ElfW(Phdr) &S = Object.dlpi_phdr[I];
+    if (S.p_type != PT_LOAD || !(S.p_flags & PF_W))
+      continue;
+    uintptr_t Begin = Object.dlpi_addr + S.p_vaddr;
+    for (uintptr_t Next = Begin & -alignof(Sampler);
+         Next + sizeof(Sampler) <= Begin + S.p_filesz; Next += alignof(Sampler))
+      if (At(Next))
+        return At(Next);
+  }
+  return nullptr;
+}
 
 inline Owner findOwner() {
   auto Search = [](dl_phdr_info *Object, size_t, void *Result) {
     using namespace formats;
     for (unsigned I = 0; I != Object->dlpi_phnum; ++I) {
       const ElfW(Phdr) &Segment = Object->dlpi_phdr[I];
-      if (Segment.p_type != PT_NOTE)
-        continue;
       Word Begin = Object->dlpi_addr + Segment.p_vaddr;
+      // When GNU strip removes a note, it leaves the segment at address 0.
+      if (Segment.p_type != PT_NOTE ||
+          !isLoaded(*Object, Begin, Segment.p_memsz))
+        continue;
       Notes All({{Begin, Begin + Segment.p_memsz}, 0}, Segment.p_align);
       for (Note N; All.next(N);) {
         if (N.Type != 1 || !N.isNamed("fpchain-sampler"))
           continue;
         Cursor Fields(N.Descriptor);
-        Word Entry = N.Descriptor.Begin + Fields.read<int32_t>();
-        *static_cast<Owner *>(Result) = {
-            reinterpret_cast<const Sampler *>(Entry), Object->dlpi_name,
-            Fields.done() ? 1 : Fields.read<uint32_t>()};
+        Word Hint = N.Descriptor.Begin + Fields.read<int32_t>();
+        uint32_t Version = Fields.done() ? 1 : Fields.read<uint32_t>();
+        const Sampler *Entry = Version == 1
+                                   ? reinterpret_cast<const Sampler *>(Hint)
+                                   : findTable(*Object, Hint);
+        if (!Entry)
+          continue;
+        *static_cast<Owner *>(Result) = {Entry, Object->dlpi_name, Version};
         return 1;
       }
     }
     return 0;
   };
-  Owner Found;
+  // A linker script or strip may have discarded the notes.
+  Owner Found = {&fpchain_sampler, nullptr, 2};
   dl_iterate_phdr(Search, &Found);
   return Found;
 }
