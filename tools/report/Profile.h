@@ -49,6 +49,9 @@ struct Module {
   KindType Kind = File;
   std::string Path;
   std::string BuildId; ///< In hexadecimal; empty if none was recorded.
+  /// Which file it was, if the record of its mapping had that for a build id.
+  uint64_t Device = 0, Inode = 0;
+  uint32_t Generation = 0; ///< Of the inode; 0 if it is not known.
   /// The parts of a file that were mapped as code: offsets and sizes.
   std::set<std::pair<uint64_t, uint64_t>> Extents;
   std::vector<Segment> Code; ///< Of a file, once its names have been sought.

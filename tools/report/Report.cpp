@@ -79,9 +79,13 @@ static Error load(std::vector<std::string> Paths, const Request &R,
     return E;
   LoadOptions Loading = R.Loading;
   Loading.Symbols.OwnPerfMaps = [&](uint32_t Pid) {
-    std::vector<std::string> Places = Paths;
-    for (std::string &Place : Places)
-      Place += ".files/perf-" + utostr(Pid) + ".map";
+    std::string Name = "perf-" + utostr(Pid) + ".map";
+    std::vector<std::string> Places;
+    Places.reserve(2 * Paths.size());
+    for (const std::string &Path : Paths)
+      Places.push_back((Path + ".files/" + Twine(Name)).str());
+    for (const std::string &Path : Paths)
+      Places.push_back(Path.substr(0, Path.rfind('/') + 1) + Name);
     return Places;
   };
   resolveStacks(P, S.Events, Loading);

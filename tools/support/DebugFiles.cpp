@@ -2,11 +2,14 @@
 #include "support/KeptFiles.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <lzma.h>
+#include <map>
+#include <mutex>
 
 using namespace llvm;
 
@@ -50,12 +53,46 @@ openFirst(ArrayRef<std::string> Paths,
   return std::nullopt;
 }
 
-std::optional<ElfFile> findBinaryById(StringRef Id, const DebugSearch &Search) {
+/// 0 for a stripped file, and more for each way in which it names its code.
+static unsigned detailOf(const ElfFile &File) {
+  bool HasDwarf = !File.section(".debug_info").empty() ||
+                  !File.section(".zdebug_info").empty();
+  return 2 * HasDwarf + !File.object().symbols().empty();
+}
+
+/// Appends the files with this build id that lie anywhere in the user's
+/// folders, under any name. Each folder is read once.
+static void appendIndexed(StringRef Id, const DebugSearch &Search,
+                          std::vector<std::string> &Paths) {
+  static StringMap<std::multimap<std::string, std::string>> Indexes;
+  static std::mutex Lock;
+  std::lock_guard Guard(Lock);
+  for (const std::string &Folder : Search.DebugDirectories) {
+    auto [Index, IsNew] = Indexes.try_emplace(Folder);
+    std::error_code EC;
+    for (sys::fs::recursive_directory_iterator Next(Folder, EC, false), End;
+         IsNew && Next != End; Next.increment(EC))
+      if (auto File = ElfFile::open(Next->path()))
+        if (std::string Own = File->buildId(); !Own.empty())
+          Index->second.emplace(Own.substr(0, 8), Next->path());
+    for (auto &[Start, Path] :
+         make_range(Index->second.equal_range(Id.take_front(8).str())))
+      Paths.push_back(Path);
+  }
+}
+
+static std::vector<std::string> placesOfCopies(StringRef Id,
+                                               const DebugSearch &Search) {
   std::vector<std::string> Paths = {perfCachePath(Id, "elf"), keptPath(Id),
                                     debuginfodPath(Id, "executable")};
   for (const std::string &Root : Search.roots())
     Paths.push_back(Root + buildIdTail(Id));
-  return openFirst(Paths, [&](const ElfFile &File) {
+  appendIndexed(Id, Search, Paths);
+  return Paths;
+}
+
+std::optional<ElfFile> findBinaryById(StringRef Id, const DebugSearch &Search) {
+  return openFirst(placesOfCopies(Id, Search), [&](const ElfFile &File) {
     return File.hasBuildId(Id) && !File.isDebugOnly();
   });
 }
@@ -68,8 +105,14 @@ std::optional<ElfFile> findDebugFileById(StringRef Id,
   Paths.insert(Paths.end(),
                {debuginfodPath(Id, "debuginfo"), perfCachePath(Id, "debug"),
                 keptPath(Id, ".debug")});
-  return openFirst(Paths,
-                   [&](const ElfFile &File) { return File.hasBuildId(Id); });
+  if (auto File = openFirst(
+          Paths, [&](const ElfFile &File) { return File.hasBuildId(Id); }))
+    return File;
+  Paths.clear();
+  appendIndexed(Id, Search, Paths);
+  return openFirst(Paths, [&](const ElfFile &File) {
+    return File.hasBuildId(Id) && File.isDebugOnly();
+  });
 }
 
 static std::string realPath(const Twine &Path) {
@@ -123,6 +166,24 @@ static std::optional<ElfFile> followDebugLink(const ElfFile &Binary,
                    });
 }
 
+/// The copy that was stripped least. Without a build id, its code must agree.
+static std::optional<ElfFile> findFullerCopy(const ElfFile &Binary,
+                                             const DebugSearch &Search) {
+  std::string Id = Binary.buildId();
+  StringRef Code = Binary.section(".text");
+  std::vector<std::string> Paths = placesOfCopies(Id, Search);
+  for (const std::string &Folder : Search.DebugDirectories)
+    Paths.push_back((Folder + "/" + sys::path::filename(Binary.path())).str());
+  std::optional<ElfFile> Best;
+  for (const std::string &Path : Paths)
+    if (std::optional<ElfFile> File = ElfFile::open(Path);
+        File && detailOf(*File) > detailOf(Best ? *Best : Binary) &&
+        (Id.empty() ? !Code.empty() && File->section(".text") == Code
+                    : File->hasBuildId(Id)))
+      Best = std::move(File);
+  return Best;
+}
+
 /// MiniDebugInfo: an ELF file with the symbols that .dynsym lacks, in xz.
 static std::optional<ElfFile> unpackDebugData(const ElfFile &Binary) {
   constexpr size_t MaxBytes = size_t(1) << 30;
@@ -150,6 +211,8 @@ std::optional<ElfFile> findDebugFile(const ElfFile &Binary,
   if (auto File = findDebugFileById(Binary.buildId(), Search))
     return File;
   if (auto File = followDebugLink(Binary, Search))
+    return File;
+  if (auto File = findFullerCopy(Binary, Search))
     return File;
   return unpackDebugData(Binary);
 }

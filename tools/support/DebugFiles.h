@@ -8,14 +8,15 @@
 
 namespace fpchain {
 
-/// Looks in each `.build-id` tree and in the caches of debuginfod's client, of
-/// perf and of fpchain: for a file with its code, or else for its debug file.
+/// Looks in each `.build-id` tree, in the caches of debuginfod's client, of
+/// perf and of fpchain, and all through the user's folders: for a file with its
+/// code, or else for its debug file.
 std::optional<ElfFile> findBinaryById(llvm::StringRef Id, const DebugSearch &);
 std::optional<ElfFile> findDebugFileById(llvm::StringRef Id,
                                          const DebugSearch &);
 
-/// Goes by the build id, then by `.gnu_debuglink`, and last unpacks the symbols
-/// of `.gnu_debugdata`.
+/// Goes by the build id, then by `.gnu_debuglink`, then takes an unstripped
+/// copy, and last unpacks the symbols of `.gnu_debugdata`.
 std::optional<ElfFile> findDebugFile(const ElfFile &Binary,
                                      const DebugSearch &);
 

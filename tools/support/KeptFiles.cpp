@@ -66,7 +66,7 @@ void keepFile(const ElfFile &File, const DebugSearch &Search) {
     return;
   store(File, keptPath(Id));
   if (std::optional<ElfFile> Debug = findDebugFile(File, Search);
-      Debug && Debug->path() != File.path())
+      Debug && Debug->path() != File.path() && Debug->path() != keptPath(Id))
     store(*Debug, keptPath(Id, ".debug"));
 }
 

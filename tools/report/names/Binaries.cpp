@@ -105,8 +105,8 @@ std::string Binaries::search(const Module &M, Found &Result) const {
   if (!Change.empty())
     return Change + "; its frames have no names";
   if (M.WasDeleted)
-    return M.Path + " was deleted while it ran; its frames have no names " +
-           "(for a copy of it, use --debug-dir)";
+    return M.Path + " was deleted or replaced during the recording; its " +
+           "frames have no names (for a copy of it, use --debug-dir)";
   if (!Search.Sysroot.empty())
     return "cannot read " + M.Path + " as an ELF file in " + Search.Sysroot +
            "; its frames have no names";

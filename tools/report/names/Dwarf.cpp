@@ -131,28 +131,38 @@ StringRef Dwarf::findName(DWARFDie Die, ArrayRef<Attribute> Kinds) const {
   return "";
 }
 
+/// GNU's linkers leave a function that they discard at address 0 or 1, from
+/// where a long one reaches over real code.
+static bool wasDiscarded(DWARFDie Function, uint64_t Address) {
+  auto Ranges = expectedToOptional(Function.getAddressRanges());
+  return Ranges && any_of(*Ranges, [&](const DWARFAddressRange &Range) {
+           return Range.LowPC <= 1 && Address < Range.HighPC;
+         });
+}
+
 void Dwarf::describe(uint64_t Address, Description &D) {
   DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
   if (!Unit)
     return;
   if (Opened.insert(Unit).second)
     openSplitUnit(*Unit);
+  SmallVector<DWARFDie, 4> Chain;
+  Unit->getInlinedChainForAddress(Address, Chain);
+  if (!Chain.empty() && wasDiscarded(Chain.back(), Address))
+    return;
   using Specifier = DILineInfoSpecifier;
   DIInliningInfo Info = Context->getInliningInfoForAddress(
       {Address, object::SectionedAddress::UndefSection},
       {Options.Lines ? Specifier::FileLineInfoKind::AbsoluteFilePath
                      : Specifier::FileLineInfoKind::None,
        DINameKind::LinkageName});
-  SmallVector<DWARFDie, 4> Chain;
-  if (Supplement)
-    Unit->getInlinedChainForAddress(Address, Chain);
 
   for (unsigned I = Info.getNumberOfFrames(); I--;) {
     const DILineInfo &Line = Info.getFrame(I);
     bool IsOutermost = I + 1 == Info.getNumberOfFrames();
     if (!IsOutermost || D.Frames.empty()) {
       StringRef Name = Line.FunctionName;
-      if (I < Chain.size() &&
+      if (Supplement && I < Chain.size() &&
           (Name = findName(Chain[I],
                            {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}))
               .empty())

@@ -118,10 +118,15 @@ void ElfSymbols::readSymbols() {
     if (elf().getEMachine() == ELF::EM_ARM)
       *Start &= ~uint64_t(1);
     StringRef Plain = Name->take_front(Name->find('@', 1));
-    // Assembly often omits sizes. Such a symbol reaches to the next.
+    // Assembly often omits sizes. Such a symbol reaches to the next function,
+    // which may have been stripped of its own.
     uint64_t Size = Symbol.getSize();
     uint64_t End =
         Size ? *Start + Size : (*Section)->getAddress() + (*Section)->getSize();
+    if (auto Next =
+            Size ? UnwindStarts.end() : upper_bound(UnwindStarts, *Start);
+        Next != UnwindStarts.end())
+      End = std::min(End, *Next);
     Found.push_back({{*Start, End, Plain},
                      {Size == 0, Symbol.getBinding() == ELF::STB_LOCAL,
                       Plain.find_first_not_of('_'), Plain.size(), Plain}});

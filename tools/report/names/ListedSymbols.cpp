@@ -73,11 +73,13 @@ static bool consumeHex(StringRef &Line, uint64_t &Value) {
 
 std::unique_ptr<Symbols> openPerfMap(uint32_t Pid,
                                      const SymbolOptions &Options) {
-  std::string Path = "/tmp/perf-" + utostr(Pid) + ".map";
+  std::string Name = "/perf-" + utostr(Pid) + ".map";
   std::vector<std::string> Places;
   if (Options.OwnPerfMaps)
     Places = Options.OwnPerfMaps(Pid);
-  Places.insert(Places.end(), {Options.Sysroot + Path, Path});
+  for (const std::string &Folder : Options.DebugDirectories)
+    Places.push_back(Folder + Name);
+  Places.insert(Places.end(), {Options.Sysroot + "/tmp" + Name, "/tmp" + Name});
   std::unique_ptr<MemoryBuffer> Text;
   for (const std::string &Place : Places)
     if ((Text = readRegularFile(Place)))

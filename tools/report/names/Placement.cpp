@@ -30,11 +30,14 @@ static std::optional<uint64_t> offsetOf(const ElfFile::Segment &S,
                                         uint64_t MapOffset, uint64_t MapBytes) {
   if (MapBytes == S.MemoryBytes && (MapOffset - S.Address) % PageSizes[0] == 0)
     return MapOffset;
+  // If several sizes of page fit, the header may tell which.
+  std::optional<uint64_t> Offset;
   for (uint64_t Page : PageSizes)
     if (MapOffset % Page == 0 &&
-        MapBytes == alignTo(S.Address % Page + S.MemoryBytes, Page))
-      return MapOffset + S.Address % Page;
-  return std::nullopt;
+        MapBytes == alignTo(S.Address % Page + S.MemoryBytes, Page) &&
+        (!Offset || MapOffset + S.Address % Page == S.Offset))
+      Offset = MapOffset + S.Address % Page;
+  return Offset;
 }
 
 /// Places a segment only if one mapping fits it, and fits no other segment.
@@ -55,9 +58,14 @@ static void placeByMappings(const Module &M, Binary &B) {
 
 Binary placeFile(const Module &M, ElfFile File) {
   Binary B{std::move(File), sys::path::filename(M.Path).str()};
-  if (B.File.isDebugOnly())
+  // patchelf moves a file's code and leaves its build id, so its offsets may
+  // not be those that were mapped.
+  if (B.File.isDebugOnly() ||
+      (!M.BuildId.empty() &&
+       count_if(B.File.segments(), std::mem_fn(&ElfFile::Segment::isCode)) ==
+           1))
     placeByMappings(M, B);
-  else
+  if (B.Code.empty() && !B.File.isDebugOnly())
     placeByHeaders(B);
   return B;
 }

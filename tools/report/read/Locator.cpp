@@ -3,6 +3,7 @@
 #include "formats/PerfData.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include <sys/sysmacros.h>
 
 using namespace llvm;
 
@@ -33,10 +34,15 @@ bool Locator::map(const Record &R) {
   uint64_t Start = F.u64(), Size = F.u64(), FileOffset = F.u64();
   Module M;
   if (R.Type == PERF_RECORD_MMAP2) {
-    uint8_t IdBytes = F.u32();
-    StringRef Id = F.bytes(20).take_front(IdBytes);
-    if (R.Misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-      M.BuildId = toHex(Id, /*LowerCase=*/true);
+    if (R.Misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+      uint8_t IdBytes = F.u32();
+      M.BuildId = toHex(F.bytes(20).take_front(IdBytes), /*LowerCase=*/true);
+    } else {
+      uint32_t Major = F.u32(), Minor = F.u32();
+      M.Device = makedev(Major, Minor);
+      M.Inode = F.u64();
+      M.Generation = F.u64();
+    }
     F.u64(); // protection and flags
   }
   StringRef Name = F.text();
@@ -61,7 +67,7 @@ bool Locator::map(const Record &R) {
               !(R.Misc & PERF_RECORD_MISC_MMAP_DATA)};
   if (Size == 2 && Name.consume_front(perfdata::PythonPrefix)) {
     std::tie(Map.Module, Map.FileOffset) = Builder.pythonSite(Name, FileOffset);
-  } else if (!isAnonymous(Name)) {
+  } else if (!M.BuildId.empty() || !isAnonymous(Name)) {
     if (M.BuildId.empty())
       M.BuildId = File.BuildIds.lookup(Name);
     M.WasDeleted = Name.consume_back(" (deleted)");
@@ -69,6 +75,8 @@ bool Locator::map(const Record &R) {
     Map.Module = Builder.module(M);
     Module &Stored = Builder.P.Modules[*Map.Module];
     Stored.IsKeptByPerf |= !File.IsFromSampler;
+    if (M.Inode && !M.WasDeleted && Map.IsCode && !File.IsFromSampler)
+      KnownByPath[Name].insert(*Map.Module);
     if (Map.IsCode && Stored.Extents.size() < MaxExtents)
       Stored.Extents.emplace(FileOffset, Size);
   }

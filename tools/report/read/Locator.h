@@ -5,6 +5,7 @@
 #include "PerfFile.h"
 #include "Processes.h"
 #include "ProfileBuilder.h"
+#include "Replaced.h"
 
 namespace fpchain::report {
 
@@ -28,6 +29,7 @@ public:
   }
 
   Processes Tasks;
+  ModulesByPath KnownByPath;
 
 private:
   /// A program's stacks are made of the same few thousand addresses, and a

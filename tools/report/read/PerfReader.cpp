@@ -157,6 +157,7 @@ void Reader::run() {
   readInOrder();
   Samples.finish();
   Builder.finishFile();
+  markReplacedFiles(Path, Places.KnownByPath, P);
   if (IsFull)
     warn(Path + ": too many distinct stacks or mappings to hold in 2 GiB; " +
          "using the start of the profile");

@@ -16,7 +16,8 @@ constexpr size_t MaxGenerations = 16;
 
 uint32_t ProfileBuilder::module(const Module &M) {
   std::string Name = (Twine(unsigned(M.Kind)) + " " + Twine(M.KernelStart) +
-                      " " + M.BuildId + " " + M.Path)
+                      " " + Twine(M.Inode) + " " + Twine(M.Generation) + " " +
+                      M.BuildId + " " + M.Path)
                          .str();
   if (M.WasDeleted)
     Name += " (deleted)";
