@@ -50,3 +50,27 @@ void chosen(unsigned count, const char *wanted) {
       picks[i] = (short)count;
   use(picks);
 }
+
+// The second round of each of these loops would reach the record.
+void counted(int count, long from) {
+  long values[6];
+  for (int i = 0; i < count; i++)
+    values[i] = from + i;
+  use(values);
+}
+
+void every_third(int count, const int *from) {
+  int values[9];
+  for (int i = 0; i < count; i += 3)
+    values[i] = from[i];
+  use(values);
+}
+
+// Each byte of the record has a store of its own.
+int next(void);
+void until_zero(void) {
+  char text[3];
+  for (int i = 0, got; i < 16 && (got = next()); i++)
+    text[i] = (char)got;
+  use(text);
+}

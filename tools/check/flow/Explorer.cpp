@@ -138,8 +138,7 @@ bool Pass::execute(NodeId N, State &S) {
 
   Value Before = S.Regs[M.FP];
   Effects Did = M.run(S, G.operationsOf(I), N, G[N].Overruns);
-  if (!std::exchange(P.visit(N).HasRun, true))
-    Arrays.noteStore(N, Did);
+  Arrays.noteStore(N, Did);
   Judge.Result.SavesFrameRegister |= Did.SavedCallerFrame;
   if (Did.Literal.End)
     P.noteData(Did.Literal);

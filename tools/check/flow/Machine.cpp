@@ -283,6 +283,8 @@ Effects Machine::run(State &S, ArrayRef<Operation> Operations, NodeId At,
     case Operation::Store:
       if (!SkipsStores)
         store(S, A.plus(Op.Imm), Op.Bytes, read(S, Op.B), Did);
+      else if (A.Is == Value::Stack)
+        noteData(S, A.plus(Op.Imm), Op.Bytes, Did.StoredData);
       continue;
     case Operation::Forget:
       // Loads and moves are all modelled, so what is left is arithmetic.

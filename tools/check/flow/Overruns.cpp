@@ -5,8 +5,17 @@ using namespace llvm;
 namespace fpchain::check {
 
 void Overruns::noteStore(NodeId N, const Effects &Did) {
-  if (Did.StoredData.Bytes && !G.writesStackPointer(N))
-    Stores.push_back({N, Did.StoredData, Branches});
+  const StackStore &Now = Did.StoredData;
+  if (!Now.Bytes || G.writesStackPointer(N))
+    return;
+  auto [Index, IsNew] = IndexOf.try_emplace(N, Stores.size());
+  if (IsNew)
+    return Stores.push_back({N, Now, Branches});
+  if (Store &First = Stores[Index->second];
+      First.Did.Where.Base == Now.Where.Base && First.Did.Where != Now.Where) {
+    First.Moves = true;
+    First.Did.DestroysRecord |= Now.DestroysRecord;
+  }
 }
 
 const Overruns::Store *Overruns::findLike(const Store &S,
@@ -47,7 +56,8 @@ bool Overruns::continuesArray(const Store &S) const {
 bool Overruns::mark() {
   bool Found = false;
   for (const Store &S : Stores)
-    if (S.Did.DestroysRecord && continuesArray(S))
+    if (S.Did.DestroysRecord && !G[S.At].Overruns &&
+        (S.Moves || continuesArray(S)))
       G[S.At].Overruns = Found = true;
   return Found;
 }

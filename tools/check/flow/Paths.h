@@ -33,7 +33,7 @@ public:
     uint32_t FirstArrival = NoArrival;
     NodeId AfterCall = NoNode; ///< Set if that call's return led here first.
     NodeId CaseOf = NoNode;    ///< Likewise for an indirect jump.
-    bool Seen = false, HasRun = false, IsCertain = false, Returns = false;
+    bool Seen = false, IsCertain = false, Returns = false;
   };
 
   Paths(Graph &G, Judgment &Judge) : GraphUser(G), Judge(Judge) {}
