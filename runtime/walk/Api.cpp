@@ -81,9 +81,12 @@ fpchain_walk_result walkFromContext(const void *Context, Memory Stack,
 HAS_OWN_FRAME size_t fpchain_backtrace(void **Pcs, size_t Max) {
   // Setting up a Walker costs as much as ten frames, and most walks need none.
   const ThreadState &T = ThisThread;
+  Word Fp = addressOf(__builtin_frame_address(0));
+  bool IsPlain = FPCHAIN_LIKELY(isPlainFrame(Fp)) || prepareFirstWalk(Fp, Max);
+  // Only now does the thread know where its stack ends.
   OwnFastPath Fast = fastPathHere(traceTo(Pcs, nullptr, Max));
   Word *First = Fast.Out;
-  if (FPCHAIN_LIKELY(isPlainFrame(Fast.Fp)) || prepareFirstWalk(Fast.Fp, Max)) {
+  if (IsPlain) {
     Fast.runChain(0);
     size_t Count = Fast.Out - First;
     if (Fast.Out == Fast.Last)

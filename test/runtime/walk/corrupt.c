@@ -142,7 +142,20 @@ static void *run(void *argument) {
   return argument;
 }
 
+// A process's first walk takes a path of its own, and a crash handler makes no
+// other.
+NOINLINE static void first_walk(void) {
+  void *pcs[32];
+  volatile uintptr_t *link = (uintptr_t *)__builtin_frame_address(0) + LINK;
+  uintptr_t saved = *link;
+  *link = UINTPTR_MAX - 4095;
+  size_t count = fpchain_backtrace(pcs, 32);
+  *link = saved;
+  REQUIRE(count == 2);
+}
+
 int main(int argc, char **argv) {
+  first_walk();
   if (argc == 3) {
     rounds = strtol(argv[1], NULL, 0);
     state = strtoull(argv[2], NULL, 0);
