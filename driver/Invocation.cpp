@@ -63,14 +63,18 @@ static void noteOption(Invocation &I, const std::string &Arg);
 /// clang puts the file's options before all others.
 static void noteConfigFile(Invocation &I, const std::string &Path) {
   I.HasConfigFile = true;
-  if (I.choosesLinker() || !contains(Path, "/") || !isRegularFile(Path))
+  if (!contains(Path, "/") || !isRegularFile(Path))
     return;
+  bool HasLinker = I.choosesLinker();
   for (const std::string &Line : split(readFile(Path).value_or(""), '\n'))
     if (Arguments Words = splitArguments(Line);
         !Words.empty() && !startsWith(Words[0], "#"))
-      for (const std::string &Word : Words)
-        if (namesLinker(Word))
+      for (const std::string &Word : Words) {
+        if (namesLinker(Word) && !HasLinker)
           noteOption(I, Word);
+        else if (startsWith(Word, "-fembed-bitcode"))
+          I.ConfiguredEmbedding = Word;
+      }
 }
 
 /// An option's separate value comes joined to it, after an equals sign.

@@ -43,6 +43,8 @@ struct Invocation {
   /// The value of the last -x.
   std::string Language;
   bool HasConfigFile = false;
+  /// The -fembed-bitcode option of such a file, if it has one.
+  std::string ConfiguredEmbedding;
   bool UsesLTO = false;
   bool OnlyPreprocesses = false;
   bool WantsHelp = false;

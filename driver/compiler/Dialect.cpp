@@ -13,7 +13,10 @@ static bool runsFrontEnd(const Arguments &Args, std::string_view Prefix) {
 
 /// The driver's -fembed-bitcode generates code in a second job, which is given
 /// no plugin. The front end's option of that name needs only one.
-static void embedBitcodeInOneJob(Arguments &Args) {
+static void embedBitcodeInOneJob(Arguments &Args,
+                                 const std::string &Configured) {
+  if (!Configured.empty())
+    Args.insert(Args.begin(), Configured);
   for (size_t I = 0; I < Args.size(); ++I)
     if (startsWith(Args[I], "-X") && !contains(Args[I], "="))
       ++I;
@@ -21,6 +24,8 @@ static void embedBitcodeInOneJob(Arguments &Args) {
       Args[I] = "-Xclang=-fembed-bitcode=all";
     else if (startsWith(Args[I], "-fembed-bitcode="))
       Args[I].insert(0, "-Xclang=");
+  if (!Configured.empty())
+    Args.emplace_back("-fembed-bitcode=off");
 }
 
 Arguments clangArguments(const Invocation &I, const std::string &Prefix,
@@ -39,7 +44,7 @@ Arguments clangArguments(const Invocation &I, const std::string &Prefix,
         " to GCC, which cannot load the plugin; for Fortran use fpchain-flang");
 
   if (!I.UsesLTO)
-    embedBitcodeInOneJob(Args);
+    embedBitcodeInOneJob(Args, I.ConfiguredEmbedding);
   Args.emplace_back("--start-no-unused-arguments");
   append(Args, P.clangFlags());
   append(Args, I.Own.clangFlags());
