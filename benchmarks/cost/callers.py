@@ -25,7 +25,7 @@ def row(name: str, frames: str, samples: list[Judged]) -> tuple[object, ...]:
     for sample in samples:
         counts.update({sample.before: sample.count, sample.change: sample.count,
                        "all": sample.count})
-    left = counts["lost"] - counts["restored"]
+    left = sum(s.count for s in samples if s.before == "lost" and s.change != "restored")
     return (name, frames, counts["all"], f"{counts['lost'] / counts['all']:.1%}",
             f"{left / counts['all']:.1%}", counts["restored"], counts["wrong"],
             counts["false gap"])
