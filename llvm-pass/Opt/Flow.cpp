@@ -1,6 +1,7 @@
 #include "Opt/Flow.h"
 #include "Opt/MinCut.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/CodeGen/MachineDominators.h"
@@ -75,6 +76,15 @@ Blocks Flow::reachableFrom(const Blocks &From) const {
 Blocks Flow::between(const Blocks &Ends) const {
   Blocks Result = reachableFrom(Ends);
   Result.intersect(spread(MF, Ends, /*Forwards=*/false));
+  return Result;
+}
+
+Blocks Flow::inCycles() const {
+  Blocks Result;
+  for (auto Component = scc_begin(&MF); !Component.isAtEnd(); ++Component)
+    if (Component.hasCycle())
+      for (const MachineBasicBlock *MBB : *Component)
+        Result.insert(*MBB);
   return Result;
 }
 

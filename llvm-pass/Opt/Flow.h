@@ -43,6 +43,8 @@ public:
   Blocks reachableFrom(const Blocks &From) const;
   /// \p Ends and the blocks on any path from one of them to another.
   Blocks between(const Blocks &Ends) const;
+  /// The blocks that can run again after they have run.
+  Blocks inCycles() const;
 
   /// The cheapest superset of \p Need whose boundary edges can all take code.
   /// Later regions lean towards the boundaries of earlier ones.

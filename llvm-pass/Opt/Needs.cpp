@@ -61,6 +61,10 @@ Blocks fpchain::opt::needAllocation(const MachineFunction &MF,
     if (Calls.contains(MF.front()) || UseLocals.contains(MF.front()))
       return Graph.everything();
   }
+  // A loop may run until a signal handler or another thread ends it, and those
+  // can use an escaped local though the loop itself touches no memory.
+  if (!Escapes.empty())
+    UseMemory.insert(Graph.inCycles());
   UseMemory.intersect(Graph.reachableFrom(Escapes));
   UseLocals.insert(UseMemory);
   Calls.insert(Graph.between(UseLocals));

@@ -2,6 +2,7 @@
 #include "Diagnostics.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/MC/MCAsmInfo.h"
@@ -86,6 +87,16 @@ bool Trace::checkExit(const State &S, const MachineInstr &MI) {
   return true;
 }
 
+bool Trace::isInCycle(const MachineBasicBlock &MBB) {
+  if (Cyclic.empty()) {
+    Cyclic.resize(MF.getNumBlockIDs());
+    for (auto Component = scc_begin(&MF); !Component.isAtEnd(); ++Component)
+      for (const MachineBasicBlock *Member : *Component)
+        Cyclic[Member->getNumber()] = Component.hasCycle();
+  }
+  return Cyclic[MBB.getNumber()];
+}
+
 void Trace::flowInto(const MachineBasicBlock &MBB, const State &S) {
   std::optional<State> &Entry = Entries[MBB.getNumber()];
   if (!Entry)
@@ -143,6 +154,12 @@ void Trace::follow(const MachineBasicBlock &MBB) {
     for (const MachineBasicBlock *Pad : MBB.successors())
       if (Pad->isEHPad())
         flowInto(*Pad, Caught);
+  }
+  if (S.AddressTaken && S.Locals == State::Lost && !MBB.empty() &&
+      !MBB.succ_empty() && isInCycle(MBB)) {
+    fail(MBB.back(), "a loop runs while an escaped local lies in the free part "
+                     "of the stack");
+    return;
   }
   for (const MachineBasicBlock *Next : MBB.successors())
     if (!Next->isEHPad())

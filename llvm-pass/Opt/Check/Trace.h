@@ -4,7 +4,8 @@
 //    the entry value of each callee-saved register is;
 //  - that still holds while a callee runs, and so when one throws;
 //  - at a return or tail call those values are back in place, as is sp;
-//  - nothing is read that has lain below the red zone, or below sp in a call.
+//  - nothing is read that has lain below the red zone, or below sp in a call;
+//  - no loop runs while a pointer may lead there, for other threads to follow.
 //
 // This folder shares no analysis with the optimizer, nor with the verifier.
 #ifndef FPCHAIN_OPT_CHECK_TRACE_H
@@ -37,6 +38,7 @@ public:
 private:
   void readTable();
   void follow(const llvm::MachineBasicBlock &MBB);
+  bool isInCycle(const llvm::MachineBasicBlock &MBB);
   void flowInto(const llvm::MachineBasicBlock &MBB, const State &S);
   bool checkRow(const UnwindRow &Row, const State &S,
                 const llvm::MachineInstr &MI);
@@ -56,6 +58,7 @@ private:
   std::vector<UnwindRow> Rows;
   std::vector<std::optional<State>> Entries;
   llvm::BitVector Pending;
+  llvm::BitVector Cyclic; ///< computed on first use
   const llvm::MachineInstr *Culprit = nullptr;
   std::string Problem;
 };
