@@ -57,9 +57,11 @@ static bool isMcount(StringRef Name) {
                       Name.ltrim("\1_."));
 }
 
-static bool readsFrameRegister(const CallBase &Call, const fpchain::Target &T) {
-  if (Call.getIntrinsicID() != Intrinsic::read_register &&
-      Call.getIntrinsicID() != Intrinsic::read_volatile_register)
+static bool usesFrameRegister(const CallBase &Call, const fpchain::Target &T) {
+  if (!is_contained({Intrinsic::read_register,
+                     Intrinsic::read_volatile_register,
+                     Intrinsic::write_register},
+                    Call.getIntrinsicID()))
     return false;
   const auto *Names =
       cast<MDNode>(cast<MetadataAsValue>(Call.getArgOperand(0))->getMetadata());
@@ -83,8 +85,11 @@ void fpchain::prepareFunction(Function &F, const Target &T) {
         hideInRegister(Call->getArgOperandUse(0));
       strengthen(F, Frames::All, "it switches frames");
     }
-    if (readsFrameRegister(*Call, T))
-      strengthen(F, Frames::All, "it reads the frame register");
+    // Without a record LLVM aborts, even on a write that the verifier refuses.
+    if (usesFrameRegister(*Call, T))
+      strengthen(F, Frames::All,
+                 Call->getType()->isVoidTy() ? "it writes the frame register"
+                                             : "it reads the frame register");
     if (isMcount(Call->getCalledOperand()->getName()))
       strengthen(F, Frames::Calls, "mcount reads its record");
     if (!guaranteesTailCalls(Call->getCallingConv(), T.TM))

@@ -31,14 +31,15 @@ bool aarch64::admitToOutliner(MachineFunction &MF) {
   Function &F = MF.getFunction();
   if (F.hasFnAttribute("nooutline"))
     return false;
-  // A fragment's record would hold a return address that is not signed.
-  bool IsSigned = F.hasFnAttribute("sign-return-address") ||
-                  F.hasFnAttribute("ptrauth-returns");
+  // A fragment's record would hold a return address that nothing guards.
+  bool IsGuarded = F.hasFnAttribute("sign-return-address") ||
+                   F.hasFnAttribute("ptrauth-returns") ||
+                   F.hasFnAttribute(Attribute::ShadowCallStack);
   // A second round would outline from fragments, which have no fences.
   if ((F.hasMinSize() || isGiven("enable-machine-outliner")) &&
       !isGiven("machine-outliner-reruns") && optimizesFrames(F) &&
       MF.getTarget().getTargetTriple().isOSBinFormatELF() &&
-      !(IsSigned && framesOf(F) == Frames::All) &&
+      !(IsGuarded && framesOf(F) == Frames::All) &&
       // The table of a fragment that signs is wrong at its return.
       !signsLeaves(F))
     return true;

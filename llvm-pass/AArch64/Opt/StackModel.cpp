@@ -78,6 +78,17 @@ bool AArch64StackModel::describeMove(const MachineInstr &MI,
   return true;
 }
 
+/// The unit of the constant by which an instruction updates its base.
+static int64_t updateUnitOf(StringRef Name, bool IsPair) {
+  // Memory is tagged in granules: STG, STZG, ST2G, STZ2G and STGP.
+  if (Name.take_front(5).contains('G'))
+    return 16;
+  if (!IsPair)
+    return 1;
+  return Name.starts_with("LDPSW") ? 4
+                                   : 4 << StringRef("WSXDQ").find(Name[3]) / 2;
+}
+
 /// The operands of an access at a constant from sp or x29 are the updated base
 /// if there is one, the data, the base and the constant.
 bool AArch64StackModel::describeAccess(const MachineInstr &MI,
@@ -90,16 +101,15 @@ bool AArch64StackModel::describeAccess(const MachineInstr &MI,
   const TargetRegisterInfo *TRI = STI.getRegisterInfo();
   MCRegister Base = MI.getOperand(Count - 2).getReg();
   StringRef Name = MII.getName(MI.getOpcode());
-  bool Before = Name.ends_with("pre"), After = Name.ends_with("post");
+  bool Before = Name.ends_with("pre") || Name.ends_with("PreIndex");
+  bool After = Name.ends_with("post") || Name.ends_with("PostIndex");
   bool Updates = Before || After;
   unsigned Data = Count - 2 - Updates;
 
   int64_t Offset = 0, Update = MI.getOperand(Count - 1).getImm();
-  if (Updates && Data == 2) {
-    Update *= Name.starts_with("LDPSW")
-                  ? 4
-                  : 4 << StringRef("WSXDQ").find(Name[3]) / 2;
-  } else if (!Updates) {
+  if (Updates) {
+    Update *= updateUnitOf(Name, Data == 2);
+  } else {
     const MachineOperand *Found = nullptr;
     bool IsScalable = false;
     if (!STI.getInstrInfo()->getMemOperandWithOffset(MI, Found, Offset,

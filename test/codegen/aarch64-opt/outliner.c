@@ -7,6 +7,7 @@
 // DEFINE: %{none} = -S -o - | FileCheck %s --check-prefix=NONE
 // RUN: %{cc} -mbranch-protection=pac-ret %{none}
 // RUN: %{cc} -mbranch-protection=pac-ret+leaf --frames=calls %{none}
+// RUN: %{cc} -fsanitize=shadow-call-stack -ffixed-x18 %{none}
 // RUN: %{cc} -mllvm -machine-outliner-reruns=1 %{none}
 // RUN: %{cc} -mllvm -fpchain-aarch64-optimize=false %{none}
 // NONE-NOT: OUTLINED

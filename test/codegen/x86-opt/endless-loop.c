@@ -12,6 +12,8 @@
 #define OPAQUE __attribute__((noinline, weak))
 static volatile long *volatile shared;
 
+OPAQUE void share(volatile long *state) { *state = 42, shared = state; }
+
 // CHECK-LABEL: idle:
 // CHECK:       subq ${{[0-9]+}}, %rsp
 // CHECK-NOT:   %rsp
@@ -19,7 +21,7 @@ static volatile long *volatile shared;
 OPAQUE void idle(long publish) {
   volatile long state[2048];
   if (__builtin_expect(publish, 0))
-    state[0] = 42, shared = state;
+    share(state);
   for (;;)
     ;
 }
@@ -31,7 +33,7 @@ OPAQUE void idle(long publish) {
 OPAQUE unsigned long search(long publish, unsigned long x) {
   volatile long state[2048];
   if (__builtin_expect(publish, 0))
-    state[0] = 42, shared = state;
+    share(state);
   unsigned long steps = 0;
   for (; x != 1; steps++)
     x = x * x + 2;
