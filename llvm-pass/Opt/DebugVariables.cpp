@@ -126,13 +126,7 @@ void Relocator::adapt(MachineInstr &Value, const View &V) const {
 }
 
 void Relocator::follow(MachineInstr &Value, const check::State &S) {
-  erase_if(Open, [&](const MachineInstr *Old) {
-    return Old->getDebugVariable() == Value.getDebugVariable() &&
-           Old->getDebugLoc().getInlinedAt() ==
-               Value.getDebugLoc().getInlinedAt() &&
-           Old->getDebugExpression()->fragmentsOverlap(
-               Value.getDebugExpression());
-  });
+  erase_if(Open, [&](auto *Old) { return opt::supersedes(Value, *Old); });
   if (Model.LocatesFromSP)
     rebase(Value, Model.SP, Model.FP,
            -int64_t(MF.getFrameInfo().getStackSize()) - RecordOffset);

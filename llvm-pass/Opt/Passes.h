@@ -101,21 +101,45 @@ template <typename Target> class Passes {
     }
   };
 
+  static bool describesVariables(const llvm::MachineFunction &MF) {
+    const llvm::DISubprogram *Source = MF.getFunction().getSubprogram();
+    return Source && isChosen(MF) &&
+           Source->getUnit()->getEmissionKind() ==
+               llvm::DICompileUnit::FullDebug;
+  }
+
+  template <void (*Change)(llvm::MachineFunction &)> struct ChangeList {
+    static constexpr bool ChangesFlow = false;
+
+    static constexpr auto wants = describesVariables;
+    explicit ChangeList(const llvm::TargetMachine &) {}
+    static bool run(llvm::MachineFunction &MF) {
+      Change(MF);
+      return true;
+    }
+  };
+  struct ListSaves : ChangeList<listAllAsSaved> {
+    static constexpr llvm::StringLiteral Argument = "list-saves",
+                                         Name = "list saves for debug values";
+    using ChangeList<listAllAsSaved>::ChangeList;
+  };
+  struct UnlistSaves : ChangeList<unlistUnsaved> {
+    static constexpr llvm::StringLiteral Argument = "unlist-saves",
+                                         Name = "unlist those saves";
+    using ChangeList<unlistUnsaved>::ChangeList;
+  };
+
   struct FollowInDebugInfo {
     static constexpr llvm::StringLiteral Argument = "debug-info",
                                          Name = "mend debug information";
     static constexpr bool ChangesFlow = false;
     std::unique_ptr<check::StackModel> Model;
 
-    static bool wants(const llvm::MachineFunction &MF) {
-      const llvm::DISubprogram *Source = MF.getFunction().getSubprogram();
-      return Source && isChosen(MF) &&
-             Source->getUnit()->getEmissionKind() ==
-                 llvm::DICompileUnit::FullDebug;
-    }
+    static constexpr auto wants = describesVariables;
     explicit FollowInDebugInfo(const llvm::TargetMachine &TM)
         : Model(Target::model(TM)) {}
     bool run(llvm::MachineFunction &MF) const {
+      locateInSurvivors(MF);
       relocateVariables(MF, *Model);
       separateCopies(MF);
       return true;
@@ -144,6 +168,8 @@ public:
   static void enter(llvm::PassRegistry &Registry) {
     Pass<Choose>::enter(Registry);
     Pass<Place>::enter(Registry);
+    Pass<ListSaves>::enter(Registry);
+    Pass<UnlistSaves>::enter(Registry);
     Pass<FollowInDebugInfo>::enter(Registry);
     Pass<FinalCheck>::enter(Registry);
   }
@@ -152,6 +178,8 @@ public:
   static void add(llvm::TargetPassConfig &Config) {
     Config.insertPass(&llvm::ShrinkWrapID, &Pass<Choose>::ID);
     Config.insertPass(&llvm::PrologEpilogCodeInserterID, &Pass<Place>::ID);
+    Config.insertPass(&llvm::StackMapLivenessID, &Pass<ListSaves>::ID);
+    Config.insertPass(&llvm::LiveDebugValuesID, &Pass<UnlistSaves>::ID);
     // Only the printer comes after this one.
     Config.insertPass(&llvm::UnpackMachineBundlesID,
                       &Pass<FollowInDebugInfo>::ID);

@@ -62,11 +62,38 @@ OPAQUE long copied(long rare, long *p) {
   return kept * p[2]; // the last line
 }
 
+OPAQUE long scramble(long x) {
+  __asm__ volatile("mov $-1, %%eax; mov %%rax, %%rsi; mov %%rax, %%rdx"
+                   :
+                   :
+                   : "rax", "rsi", "rdx");
+  return x;
+}
+
+// Seen from a callee, variables are where the call cannot change them.
+// CHECK: from scramble: late_copy has wide = 20, narrow = 30{{$}}
+OPAQUE long late_copy(long rare, long wide, int narrow) {
+  sink = wide;
+  if (UNLIKELY(rare))
+    sink = scramble(1);
+  return wide + (narrow * narrow);
+}
+
+// CHECK: from scramble: sunk_save has first = 6{{$}}
+OPAQUE long sunk_save(long rare) {
+  if (!rare)
+    return 0;
+  long first = get(5);
+  return scramble(1) * first;
+}
+
 int main(void) {
   for (long rare = 0; rare < 2; rare++) {
     on_stack(rare, 2, 3, 4, 5, 6, 7, (struct Triple){11, 12, 13});
     freed(rare);
     raised(rare, 2);
     copied(rare, (long[]){40, 0, 2});
+    late_copy(rare, 20, 30);
+    sunk_save(rare);
   }
 }

@@ -3,6 +3,7 @@ import gdb
 
 WATCHED = {"on_stack": ["triple"], "freed": ["array[0]"], "raised": ["array[1]"],
            "copied": ["kept"]}
+IN_CALLERS = {"late_copy": ["wide", "narrow"], "sunk_save": ["first"]}
 RED_ZONE_BYTES = 128
 
 
@@ -54,6 +55,21 @@ def stops_at_last_line():
             "locals there: " + " ".join(sorted(names))]
 
 
+def seen_from_callee():
+    quietly("delete")
+    quietly("break scramble")
+    quietly("run")
+    lines = []
+    for caller, names in IN_CALLERS.items():
+        while "ret" not in quietly("x/i $pc"):
+            quietly("stepi")
+        quietly("up")
+        lines.append(f"from scramble: {caller} has "
+                     + ", ".join(f"{name} = {shown(name)}" for name in names))
+        quietly("continue")
+    return lines
+
+
 report = [f"{function}: {expression} = " + " | ".join(sorted(values_in(function, expression)))
           for function, expressions in WATCHED.items() for expression in expressions]
-print("\n".join(report + stops_at_last_line()))
+print("\n".join(report + stops_at_last_line() + seen_from_callee()))
