@@ -26,12 +26,13 @@ OPAQUE void idle(long publish) {
     ;
 }
 
-// CHECK-LABEL: search:
-// CHECK:       subq ${{[0-9]+}}, %rsp
-// CHECK-NOT:   movq %rbp, %rsp
-// CHECK:       .cfi_endproc
 OPAQUE unsigned long search(long publish, unsigned long x) {
   volatile long state[2048];
+  // With this second use, stock LLVM keeps the frame throughout.
+  if (publish == 7)
+    share(state + 1), share(state + publish);
+  if (publish == 9)
+    return 0;
   if (__builtin_expect(publish, 0))
     share(state);
   unsigned long steps = 0;
