@@ -82,14 +82,13 @@ const Frames::CodeFacts &Frames::factsOf(Word Code) {
 }
 
 bool Frames::readSource(const Site &S, Source &Into) {
-  constexpr Word MaxTableBytes = 16 << 20;
   unsigned Width;
   Bytes Text = readString(pointerAt(Codes, S.Code + L.CodeName), Width);
   decodeString(Text, Width, Into.Function);
   Text = readString(pointerAt(Codes, S.Code + L.CodeFile), Width);
   decodeString(Text, Width, Into.File);
   Into.Line =
-      findLine(readLineTable(S.Code, MaxTableBytes),
+      findLine(readLineTable(S.Code, PythonMaxTableBytes),
                Codes.wordAt(S.Code + L.CodeFirstLine, 0, 4), S.Instruction);
   return Into.Function.size();
 }
@@ -97,8 +96,7 @@ bool Frames::readSource(const Site &S, Source &Into) {
 /// Returns the entry frame that ends a segment, or Stop if that comes first.
 Word Frames::findEntryFrame(Word Frame, Word Stop) {
   for (unsigned I = 0; Frame && Frame != Stop && I < MaxLinks; ++I) {
-    if (!L.CFramePrevious &&
-        byteAt(Links, Frame + L.FrameOwner) >= PythonOwnedByInterpreter)
+    if (byteAt(Links, Frame + L.FrameOwner) >= PythonOwnedByInterpreter)
       return Frame;
     Frame = pointerAt(Links, Frame + L.FramePrevious);
   }
@@ -119,8 +117,10 @@ void Frames::readSegment(Word Top, Segment &S) {
     return;
   S.First = pointerAt(Stack, Top + L.CFrameFrame);
   S.Stop = pointerAt(Stack, S.Rest + L.CFrameFrame);
-  // A _PyCFrame is linked before it is filled in.
-  if (findEntryFrame(S.First, S.Stop) != S.Stop)
+  // A _PyCFrame is linked before it is filled in. In 3.12 it then leads through
+  // the last call's entry frame to frames that have returned.
+  if (Word End = findEntryFrame(S.First, S.Stop);
+      End != S.Stop && pointerAt(Stack, End + L.FramePrevious) != S.Stop)
     S.First = S.Stop;
 }
 

@@ -35,6 +35,8 @@ enum {
 enum {
   /// Of a name or a path, as Python stores it. The rest is left out.
   PythonMaxTextBytes = 1024,
+  /// Of a line table. An instruction beyond it gets line 0.
+  PythonMaxTableBytes = 16 << 20,
   /// A pthread_t is the thread pointer, or lies just below it.
   PythonThreadIdReach = 4096,
 };

@@ -81,12 +81,23 @@ static std::string decode(const BpfText &Text) {
   return Decoded.str();
 }
 
+/// The rest of a long one is read from the process, unless it has been freed.
+static std::string lineTableOf(const BpfCode &Sent, pid_t Tid) {
+  if (Sent.TableBytes <= sizeof Sent.LineTable)
+    return {Sent.LineTable, Sent.TableBytes};
+  std::string Start(Sent.LineTable, sizeof Sent.LineTable);
+  std::string Whole =
+      readMemory(Tid, Sent.TableAddress,
+                 std::min<size_t>(Sent.TableBytes, PythonMaxTableBytes));
+  return Whole.compare(0, Start.size(), Start) ? Start : Whole;
+}
+
 void Follower::addCode(const BpfCode &Sent) {
   Code &New = Codes[Sent.Id];
   New.Unread = Sent.Unread;
   if (!Sent.Unread)
     New = {decode(Sent.Function), decode(Sent.File),
-           std::string(Sent.LineTable, Sent.TableBytes), Sent.FirstLine, 0};
+           lineTableOf(Sent, P.anyThread()), Sent.FirstLine, 0};
 }
 
 /// 0 if its name is lost.

@@ -178,7 +178,8 @@ struct BpfCode {
   /// Unless it is 0, the address of an object that is never freed, and whose
   /// text is not in memory. The rest is then empty.
   __u64 Unread;
-  __u64 TableBytes;
+  /// Of the whole line table, of which only the start may have room here.
+  __u64 TableAddress, TableBytes;
   struct BpfText Function, File;
   char LineTable[BpfMaxLineTableBytes];
 };

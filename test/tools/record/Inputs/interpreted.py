@@ -83,6 +83,21 @@ def reused(engine):
     assert right > 100 and right == count(stacks, "made_"), stacks
 
 
+def entering(engine):
+    """A call of the interpreter links its local while that still holds the last call's frames."""
+    log = record("--engine", engine, "-F8000", PYTHON, f"{HERE}/entering.py")
+    stacks = folded()
+    right = count(stacks, r"main \([^;]*:21\);returned")
+    assert right > 50 and right == count(stacks, "returned") and " cut" not in log, stacks
+
+
+def long_function(engine):
+    """Its line table has no room in a perf record."""
+    source = r"'a = 0\n' + 'a = a + a * a - a\n' * 6000 + 'print(flush=True)\nwhile True: a = 0'"
+    record_running(start(PYTHON, "-c", f"exec({source})").pid, 0.1, "--engine", engine)
+    assert count(folded(), r"<string>:6003\)") > 10
+
+
 def snapshot():
     program = start(PYTHON, MIXED, TRIPS, 1e6, "threads")
     for _ in range(20):

@@ -104,24 +104,24 @@ GLOBAL int findSegmentEnd(struct Walk *W) {
     return 1;
   const struct PythonLayout *L = &W->Process.Python;
   struct PythonWalk *P = &W->Python;
-  if (L->CFramePrevious) {
-    if (P->Probe == P->Stop || !P->Probe) {
-      // A _PyCFrame is linked before it is filled in.
-      P->Frame = P->Probe == P->Stop ? P->Frame : P->Stop;
-      P->Phase = PythonWaits;
+  __u64 Frame = P->Probe;
+  bool IsEntry = false;
+  if (Frame && (!L->CFramePrevious || Frame != P->Stop)) {
+    IsEntry = (__u8)field(W, Frame, L->FrameOwner) >= PythonOwnedByInterpreter;
+    P->Probe = field(W, Frame, L->FramePrevious);
+    if (!IsEntry)
       return 0;
-    }
-  } else if (!P->Probe) {
-    P->Phase = PythonFindsInterpreter;
-    return 0;
-  } else if ((__u8)field(W, P->Probe, L->FrameOwner) >=
-             PythonOwnedByInterpreter) {
-    P->Stop = P->Anchor = P->Probe;
-    P->Phase = PythonWaits;
   }
-  P->Probe = field(W, P->Probe, L->FramePrevious);
-  if (!L->CFramePrevious)
+  P->Phase = PythonWaits;
+  if (L->CFramePrevious) {
+    // A _PyCFrame is linked before it is filled in.
+    P->Frame = P->Probe == P->Stop ? P->Frame : P->Stop;
+  } else if (IsEntry) {
+    P->Stop = P->Anchor = Frame;
     P->Rest = P->Probe;
+  } else {
+    P->Phase = PythonFindsInterpreter;
+  }
   return 0;
 }
 

@@ -99,7 +99,7 @@ GLOBAL int copyString(struct Walk *W, struct BpfText *To, __u64 Object) {
   return readUser(To->Data, Bytes, W->FoundKey);
 }
 
-/// Fills in Code, and returns the size of its line table; or -1.
+/// Fills in Code, and returns how many bytes of LineTable it has used; or -1.
 GLOBAL int copyCode(struct Walk *W, __u64 Code) {
   if (!W)
     return -1;
@@ -114,11 +114,12 @@ GLOBAL int copyCode(struct Walk *W, __u64 Code) {
       copyString(W, &To->File, fieldOf(W, L->CodeFile)) &&
       findText(W, fieldOf(W, L->CodeLines), false)) {
     __u64 Bytes = atMost(W->FoundValue, sizeof To->LineTable);
+    To->TableAddress = W->FoundKey;
+    To->TableBytes = W->FoundValue;
     if (readUser(To->LineTable, Bytes, W->FoundKey))
-      return To->TableBytes = Bytes;
+      return Bytes;
   }
   To->Unread = Code;
-  To->TableBytes = 0;
   return isStatic(W, Code) ? 0 : -1;
 }
 
