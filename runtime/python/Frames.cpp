@@ -95,7 +95,9 @@ bool Frames::readSource(const Site &S, Source &Into) {
 
 /// Returns the entry frame that ends a segment, or Stop if that comes first.
 Word Frames::findEntryFrame(Word Frame, Word Stop) {
-  for (unsigned I = 0; Frame && Frame != Stop && I < MaxLinks; ++I) {
+  // Recursion has no limit, so Brent's test finds the cycles.
+  for (Word I = 0, Mark = 0; Frame && Frame != Stop && Frame != Mark; ++I) {
+    Mark = I & (I + 1) ? Mark : Frame;
     if (byteAt(Links, Frame + L.FrameOwner) >= PythonOwnedByInterpreter)
       return Frame;
     Frame = pointerAt(Links, Frame + L.FramePrevious);

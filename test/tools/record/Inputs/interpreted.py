@@ -109,6 +109,16 @@ def snapshot():
     assert [stack[:-1] for stack in stacks] == [truth(n) for n in ("first", "second", "third")]
 
 
+def recursion():
+    """One call of the interpreter runs far more frames than a stack has room for."""
+    program = start(PYTHON, "-c", "import sys; sys.setrecursionlimit(10**6)\n"
+                    "def down(n): down(n - 1) if n else input('\\n')\n"
+                    "list(map(down, [70000]))")
+    text = subprocess.check_output([*ORDINARY, "fpchain", "stack", "--json", str(program.pid)])
+    frames = json.loads(text)["threads"][0]["frames"]
+    assert sum(frame["function"] == "down" for frame in frames) > 7900
+
+
 def waits(engine):
     program = start(PYTHON, "-c", "def nap():\n print(flush=True); input()\nnap()")
     wait_until(lambda: state(program.pid) == "S")

@@ -50,6 +50,7 @@ GLOBAL int beginSegment(struct Walk *W, __u64 Top) {
     P->Stop = field(W, P->Rest, L->CFrameFrame);
   }
   P->Probe = P->Frame;
+  P->Probes = 0;
   P->Phase = PythonFindsEnd;
   return 1;
 }
@@ -109,7 +110,9 @@ GLOBAL int findSegmentEnd(struct Walk *W) {
   if (Frame && (!L->CFramePrevious || Frame != P->Stop)) {
     IsEntry = (__u8)field(W, Frame, L->FrameOwner) >= PythonOwnedByInterpreter;
     P->Probe = field(W, Frame, L->FramePrevious);
-    if (!IsEntry)
+    P->Mark = P->Probes & (P->Probes + 1) ? P->Mark : Frame;
+    ++P->Probes;
+    if (!IsEntry && P->Probe != P->Mark)
       return 0;
   }
   P->Phase = PythonWaits;

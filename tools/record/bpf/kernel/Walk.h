@@ -59,6 +59,8 @@ struct PythonWalk {
   __u64 NextInterpreter, State, Hint;
   /// The segment, as python::Frames::Segment, and how far its end is sought.
   __u64 Frame, Stop, Anchor, Rest, Probe;
+  /// For Brent's test: what was left on the stack may lead round a cycle.
+  __u64 Probes, Mark;
   __u64 LastFile, LastFileHash;
   __u64 NextId;
   /// Onto the frames, which lie together.
