@@ -109,8 +109,8 @@ class Runner:
                     "--frames=" + FRAMES[seed % len(FRAMES)], *flags]
         if self.variant.layout:
             compiler.append("--arm-record=" + self.variant.layout)
-        # LLVM's own code for that hardening fails the verifier.
-        if seed % 4 == 0 and "-mspeculative-load-hardening" not in flags:
+        # LLVM's own code for these two fails the verifier.
+        if seed % 4 == 0 and {"-mspeculative-load-hardening", "-mtune=atom"}.isdisjoint(flags):
             compiler.append("-mllvm=-verify-machineinstrs")
 
         want = run([*self.target.runner, self.build(["clang++-22"], target, source, "stock")])
