@@ -77,4 +77,18 @@ void hideInterpreter(Profile &P, ArrayRef<Event *> Events) {
     }
 }
 
+Cost costWithoutPythonFrames(const Profile &P, const Event &E) {
+  std::vector<bool> Evaluates(P.Locations.size());
+  for (auto [Id, L] : enumerate(P.Locations))
+    Evaluates[Id] = any_of(P.frames(Id), [&](Frame F) {
+      return P.Strings[P.function(F).Name] == "_PyEval_EvalFrameDefault";
+    });
+  if (!is_contained(Evaluates, true))
+    return {};
+  return E.costWhere([&](const Stack &S) {
+    return any_of(S.Locations, [&](uint32_t Id) { return Evaluates[Id]; }) &&
+           none_of(S.Locations, [&](uint32_t Id) { return isPython(P, Id); });
+  });
+}
+
 } // namespace fpchain::report

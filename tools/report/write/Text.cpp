@@ -3,6 +3,7 @@
 #include "Functions.h"
 #include "Output.h"
 #include "Words.h"
+#include "names/PythonFrames.h"
 #include "names/Verdict.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -95,6 +96,8 @@ void Summary::printWholeness() {
   if (Cost Trusted = E.costWhere([](const Stack &S) { return S.IsTrusted; });
       Trusted.Samples)
     OS << share(Trusted) << "  have a frame that no table vouches for\n";
+  if (Cost Bare = costWithoutPythonFrames(P, E); Bare.Samples)
+    OS << share(Bare) << "  are in Python, and lack its frames\n";
 }
 
 void Summary::printMending() {
