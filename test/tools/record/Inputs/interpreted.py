@@ -1,6 +1,7 @@
 """Compares recorded Python frames with traceback.extract_stack()."""
 import json
 import os
+import pathlib
 import re
 import shutil
 import subprocess
@@ -73,7 +74,17 @@ def ordinary():
     judge(["first"])
     record_running(start(PYTHON, MIXED, 30, 1e6).pid, 0.3)
     judge(["first"])
-    assert "copy engine has no Python frames" in record("--engine=copy", PYTHON, "-c", "")
+    assert "copy engine has no Python frames" in record("--engine=copy", PYTHON, MIXED, 3, 0.1)
+    assert "are in Python, and lack its frames" in subprocess.getoutput("fpchain report out.data")
+
+
+def trampolines(engine):
+    """Those of -X perf have no tables, and in some versions no record."""
+    program = start(PYTHON, "-X", "perf", MIXED, 30, 1e6)
+    log = record_running(program.pid, 0.3, "--engine", engine)
+    judge(["first"])
+    pathlib.Path(f"/tmp/perf-{program.pid}.map").unlink(missing_ok=True)
+    assert whole_share(log) >= 99
 
 
 def reused(engine):

@@ -26,4 +26,15 @@ static inline struct BpfEdge bpfEdgeOfX86(__u32 Before, __u32 Here) {
   return Edge;
 }
 
+/// Up to 3.13, CPython's trampolines for perf link no record. Their code is
+/// sub $8, %rsp; call *%rcx; add $8, %rsp; ret. Takes the eight bytes before an
+/// instruction and its first eight, and gives the size of that frame, or 0.
+static inline int bpfTrampolineOfX86(__u64 Before, __u64 Here) {
+  const __u64 First = 0x8348d1ff08ec8348, Last = 0xc308c48348d1ff08;
+  if (Here == First || (Here << 56 | Before >> 8) == Last)
+    return 8;
+  int IsCall = (Here << 8 | Before >> 56) == Last;
+  return IsCall || (Here << 24 | Before >> 40) == Last ? 16 : 0;
+}
+
 #endif

@@ -53,6 +53,13 @@ GLOBAL int lookAtEdge(struct Walk *W, __u64 Pc) {
   return 1;
 }
 
+INLINE void lookForTrampoline(struct Walk *W, __u64 Pc) {
+  // Two reads, since the first in a mapping has nothing before it.
+  int Bytes = bpfTrampolineOfX86(wordAt(Pc - WordBytes), wordAt(Pc));
+  if (Bytes)
+    W->Rule = bpfRule(BpfFromSp, Bytes, 1, 0);
+}
+
 INLINE const union BpfRule *findLearnt(const struct Walk *W, __u64 Flags) {
   // Linux 6.1 takes no key from a global function's argument.
   struct BpfLearntKey Key = {W->Place.Root, W->Place.Key | Flags};
@@ -83,6 +90,8 @@ GLOBAL int lookUpRule(struct Walk *W, __u64 Pc, int IsExact) {
       return 0;
     if (IsExact)
       lookAtEdge(W, Pc);
+    if (!Settings.IsAArch64 && W->Rule.Is.Kind == BpfUndescribed)
+      lookForTrampoline(W, Pc);
     return 0;
   }
 
