@@ -86,6 +86,14 @@ public:
       S.write(I.SP, {});
   }
 
+  bool followsSigning(const MachineFunction &MF) const override {
+    const Function &F = MF.getFunction();
+    // The last two sign or check by other instructions.
+    return F.hasFnAttribute("sign-return-address") &&
+           !F.hasFnAttribute("branch-protection-pauth-lr") &&
+           !guaranteesTailCalls(F.getCallingConv(), I.TM);
+  }
+
 private:
   const ISA &I;
 };

@@ -5,8 +5,8 @@
 // On x86 and AArch64, LLVM's directives are right in ordinary functions, and
 // then nothing is added. They are wrong or late where the return address moves,
 // around a lent frame register, in Swift's async prologue, and for slots that
-// an epilogue has popped, which a signal may overwrite at once. On ARM they
-// know nothing of epilogues.
+// an epilogue has popped, which a signal may overwrite at once. After a `retaa`
+// they leave the return address signed. On ARM they know nothing of epilogues.
 #include "Frame/Analysis.h"
 
 #include "llvm/BinaryFormat/Dwarf.h"
@@ -60,13 +60,14 @@ template <typename T> struct Both {
 struct Row {
   Both<CFARule> CFA;
   std::map<unsigned, Both<Rule>> Columns;
-  bool Signed = false; ///< kept only where LLVM's directives are replaced
+  bool Signed = false; ///< the return address is
 };
 
 class CFIWriter {
 public:
   CFIWriter(const FrameAnalysis &Frame, StockDirectives Stock)
       : Frame(Frame), D(Frame.D), Corrects(Stock == StockDirectives::Corrected),
+        KnowsSigning(!Corrects || D.followsSigning(Frame.MF)),
         Pushed(D.bytesPushedOnEntry(Frame.MF.getFunction())) {}
   void run();
 
@@ -94,7 +95,7 @@ private:
 
   const FrameAnalysis &Frame;
   const Decoder &D;
-  const bool Corrects;
+  const bool Corrects, KnowsSigning;
   const int Pushed; ///< by the call
   Row Table;
   SmallVector<Row, 1> Remembered;
@@ -149,6 +150,9 @@ bool CFIWriter::replay(const MCCFIInstruction &Directive) {
   case CFI::OpRegister:
   case CFI::OpUndefined:
     return Set(Directive.getRegister(), {Rule::Opaque});
+  case CFI::OpNegateRAState:
+    Table.Signed = !Table.Signed;
+    return true;
   case CFI::OpRememberState:
     Remembered.push_back(Table);
     return true;
@@ -262,14 +266,14 @@ Rule CFIWriter::correctedRule(unsigned Column, Rule Stock,
 }
 
 void CFIWriter::update(const FrameState &State) {
+  if (KnowsSigning && std::exchange(Table.Signed, State.Signed) != State.Signed)
+    emit(MCCFIInstruction::createNegateRAState(nullptr));
   if (Corrects) {
     setCFA(correctedCFA(State));
     for (auto &[Column, Rules] : Table.Columns)
       setRule(Column, correctedRule(Column, Rules.Stock, State));
   } else if (std::optional<CFARule> CFA = derivedCFA(State)) {
     setCFA(*CFA);
-    if (std::exchange(Table.Signed, State.Signed) != State.Signed)
-      emit(MCCFIInstruction::createNegateRAState(nullptr));
     for (unsigned Column : make_first_range(reverse(Table.Columns)))
       setRule(Column, derivedRule(D.numberOfDwarf(Column), State));
   } else {

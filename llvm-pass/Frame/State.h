@@ -79,6 +79,10 @@ public:
   }
   /// If there are any, the highest word is the return address.
   virtual int bytesPushedOnEntry(const llvm::Function &) const { return 0; }
+  /// Whether FrameState::Signed is true to a frame that LLVM has laid out.
+  virtual bool followsSigning(const llvm::MachineFunction &) const {
+    return false;
+  }
 
   /// The index of \p Reg in Registers, or -1.
   int numberOf(llvm::Register Reg) const;
