@@ -3,6 +3,7 @@
 #include "Diagnostics.h"
 #include "Frame/Analysis.h"
 
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -38,6 +39,15 @@ bool fpchain::Target::changesConventionOf(const CallBase &Call) const {
   return changesConvention(Call.getCallingConv(), Call.getAttributes(), In) ||
          (Callee && changesConvention(Call.getCallingConv(),
                                       Callee->getAttributes(), In));
+}
+
+void fpchain::markModified(MachineFunction &MF, MCRegister Reg) {
+  MachineRegisterInfo &MRI = MF.getRegInfo();
+  SmallVector<uint32_t, 32> Preserved(
+      MachineOperand::getRegMaskSize(MRI.getTargetRegisterInfo()->getNumRegs()),
+      ~0U);
+  Preserved[Reg.id() / 32] &= ~(1U << Reg.id() % 32);
+  MRI.addPhysRegsUsedFromRegMask(Preserved.data());
 }
 
 void fpchain::undoShrinkWrapping(MachineFunction &MF) {

@@ -123,6 +123,9 @@ std::unique_ptr<Target> createTarget(llvm::TargetMachine &TM);
 /// Moves the prologue back to the entry and the epilogue to the returns.
 void undoShrinkWrapping(llvm::MachineFunction &MF);
 
+/// Before frame layout, has \p Reg saved if it is callee-saved.
+void markModified(llvm::MachineFunction &MF, llvm::MCRegister Reg);
+
 /// Whether the callee pops its arguments so that its tail calls can be
 /// guaranteed. It may then move the stack pointer that it was called with.
 bool guaranteesTailCalls(llvm::CallingConv::ID Convention,

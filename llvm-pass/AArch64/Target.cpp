@@ -65,6 +65,7 @@ public:
     compat::keepPrologueBySignature(MF);
     compat::linkBeforeScalableProbes(MF);
     compat::undoPopsAtOnce(MF);
+    compat::savePrologueScratch(MF);
     compat::saveVectorsHighest(MF);
     Record.beforeLayout(MF, TM);
   }

@@ -111,7 +111,7 @@ void arm::disguiseGHCFunction(const Frame &F) {
       {static_cast<MCPhysReg>(F.I.LR), static_cast<MCPhysReg>(F.StockFP)});
   // Frame lowering expects a push in any frame.
   if (MF.getFrameInfo().hasStackObjects())
-    F.markModified(F.I.LR);
+    markModified(F.MF, F.I.LR);
   if (realignsInR4(F))
     reserveR4(F);
 }

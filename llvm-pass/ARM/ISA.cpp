@@ -70,13 +70,6 @@ Frame::Frame(MachineFunction &MF, const ISA &I, fpchain_layout Layout)
                   ? I.R[11]
                   : FP) {}
 
-void Frame::markModified(MCRegister Reg) const {
-  SmallVector<uint32_t, 16> Preserved(
-      MachineOperand::getRegMaskSize(TRI.getNumRegs()), ~0U);
-  Preserved[Reg.id() / 32] &= ~(1U << Reg.id() % 32);
-  MF.getRegInfo().addPhysRegsUsedFromRegMask(Preserved.data());
-}
-
 LiveRegUnits Frame::liveAfter(const MachineInstr &MI) const {
   LiveRegUnits Live(TRI);
   Live.addLiveOuts(*MI.getParent());

@@ -98,9 +98,6 @@ struct Frame {
 
   bool isThumb1() const { return Set == InstructionSet::Thumb1; }
 
-  /// Makes the prologue save \p Reg, if it is on the list of those it may.
-  void markModified(llvm::MCRegister Reg) const;
-
   llvm::LiveRegUnits liveBefore(const llvm::MachineInstr &MI) const;
   llvm::LiveRegUnits liveAfter(const llvm::MachineInstr &MI) const;
 

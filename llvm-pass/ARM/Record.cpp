@@ -43,7 +43,7 @@ static MCRegister chooseFiller(const Frame &F, ArrayRef<MCPhysReg> Saveable) {
   const MachineFrameInfo &MFI = F.MF.getFrameInfo();
   const Function &IR = F.MF.getFunction();
   if (is_contained(Saveable, I.IP)) {
-    F.markModified(I.IP);
+    markModified(F.MF, I.IP);
     return I.IP;
   }
 
@@ -64,7 +64,7 @@ static MCRegister chooseFiller(const Frame &F, ArrayRef<MCPhysReg> Saveable) {
     MCRegister Idle = I.R[N];
     if (is_contained(Saveable, Idle) && !MRI.isReserved(Idle) &&
         !MRI.isPhysRegUsed(Idle)) {
-      F.markModified(Idle);
+      markModified(F.MF, Idle);
       MRI.reserveReg(Idle, &F.TRI);
       return Idle;
     }
@@ -95,7 +95,7 @@ void arm::planRecord(const Frame &F) {
   if (!TFL.hasFP(MF))
     return;
 
-  F.markModified(F.I.LR);
+  markModified(F.MF, F.I.LR);
   SmallVector<MCPhysReg, 32> List = calleeSavedList(F);
   SmallVector<MCPhysReg, 2> BelowLR;
   if (F.Layout == FPCHAIN_LAYOUT_ARM_APCS)

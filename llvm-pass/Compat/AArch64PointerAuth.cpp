@@ -13,6 +13,10 @@ using namespace fpchain;
 
 /// How far the epilogue of \p MBB leaves sp below where it was at entry.
 static int64_t finalCFAOffset(const MachineBasicBlock &MBB) {
+  // An epilogue that leaves sp alone has no directive. A tail call always says
+  // how far sp has risen.
+  if (MBB.isReturnBlock() && MBB.back().isCall())
+    return -MBB.back().getOperand(1).getImm();
   for (const MachineInstr &MI : reverse(MBB))
     if (const MCCFIInstruction *CFI = directiveOf(MI);
         CFI && MI.getFlag(MachineInstr::FrameDestroy) &&

@@ -68,6 +68,7 @@ void countHiddenCalls(llvm::MachineFunction &MF, const aarch64::ISA &I);
 void keepPrologueBySignature(llvm::MachineFunction &MF);
 void linkBeforeScalableProbes(llvm::MachineFunction &MF);
 void preserveUnderIPRA(llvm::MachineFunction &MF, llvm::MCRegister FP);
+void savePrologueScratch(llvm::MachineFunction &MF);
 void saveVectorsHighest(llvm::MachineFunction &MF);
 void undoPopsAtOnce(llvm::MachineFunction &MF);
 void withdrawClaim(llvm::Function &F);

@@ -93,6 +93,15 @@ define preserve_allcc void @saves_everything() {
   ret void
 }
 
+; CHECK-LABEL: realigns:
+; CHECK:       st{{[rp]}} {{.*}}x9, [sp
+; CHECK:       sub x9, sp
+define preserve_mostcc void @realigns() {
+  %aligned = alloca i32, align 64
+  store volatile i32 1, ptr %aligned
+  ret void
+}
+
 ; ELF: .section .fpchain.symbols
 ; ELF: .ascii "next"
 ; ELF: .ascii "direct"
