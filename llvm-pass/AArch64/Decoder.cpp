@@ -51,8 +51,9 @@ static bool keepsValue(const MachineInstr &MI, StringRef Name, const ISA &I) {
     return MI.getOperand(1).getReg() == I.XZR &&
            MI.getOperand(2).getReg() == I.FP && !MI.getOperand(3).getImm();
   // The hardening's mask is all ones, except on a path that never retires.
-  if (Name == "ANDXrs" && MI.getOperand(0).getReg() == I.FP)
-    return MI.getOperand(1).getReg() == I.FP &&
+  if (Name == "ANDXrs")
+    return MI.getOperand(0).getReg() == MI.getOperand(1).getReg() &&
+           MI.getOperand(2).getReg() == I.Taint &&
            MI.getMF()->getFunction().hasFnAttribute(
                Attribute::SpeculativeLoadHardening);
   return (Name.starts_with("PAC") || Name.starts_with("AUT") ||

@@ -11,8 +11,8 @@ using namespace fpchain::aarch64;
 ISA::ISA(const TargetMachine &TM)
     : TM(TM), FP(registerNamed(TM, "FP")), LR(registerNamed(TM, "LR")),
       SP(registerNamed(TM, "SP")), XZR(registerNamed(TM, "XZR")),
-      BasePointer(registerNamed(TM, "X19")), Add(opcodeNamed(TM, "ADDXri")),
-      Sub(opcodeNamed(TM, "SUBXri")) {}
+      BasePointer(registerNamed(TM, "X19")), Taint(registerNamed(TM, "X16")),
+      Add(opcodeNamed(TM, "ADDXri")), Sub(opcodeNamed(TM, "SUBXri")) {}
 
 StringRef ISA::nameOf(const MachineInstr &MI) const {
   return TM.getMCInstrInfo()->getName(MI.getOpcode());

@@ -27,6 +27,8 @@ struct ISA {
 
   const llvm::TargetMachine &TM;
   llvm::MCRegister FP, LR, SP, XZR, BasePointer;
+  /// Holds the mask of speculative load hardening.
+  llvm::MCRegister Taint;
   unsigned Add, Sub;
 };
 
