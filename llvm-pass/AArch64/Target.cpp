@@ -48,6 +48,7 @@ public:
 
   void afterSelection(MachineFunction &MF) override {
     lowerGHCCalls(MF, I);
+    compat::keepTailCallTargets(MF, I);
     compat::mendCalleePops(MF);
     // ghccc gets no prologue. preserve_none does, and saves only x29 and x30.
     Function &F = MF.getFunction();

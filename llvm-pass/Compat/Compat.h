@@ -59,6 +59,7 @@ private:
 void checkMustTailCalls(const llvm::MachineFunction &MF);
 void checkPoppedBytes(const llvm::MachineFunction &MF, const x86::ISA &I);
 void claimRecord(llvm::MachineFunction &MF);
+void keepTailCallTargets(llvm::MachineFunction &MF, const aarch64::ISA &I);
 void mendCalleePops(llvm::MachineFunction &MF);
 void rejoinInvokes(llvm::MachineFunction &MF, const x86::ISA &I);
 

@@ -102,6 +102,13 @@ define preserve_mostcc void @realigns() {
   ret void
 }
 
+; CHECK-LABEL: jumps:
+; CHECK:       br x17
+define preserve_mostcc void @jumps(ptr %target) {
+  tail call preserve_mostcc void %target()
+  ret void
+}
+
 ; ELF: .section .fpchain.symbols
 ; ELF: .ascii "next"
 ; ELF: .ascii "direct"
