@@ -42,10 +42,18 @@ void X86Decoder::call(const MachineInstr &MI, Step &S) const {
     S.write(I.SP, {});
 }
 
+/// Speculative load hardening passes its mask to a callee in sp. The mask is
+/// zero, except on a path that never retires.
+static bool mergesHardeningMask(const MachineInstr &MI, const ISA &I) {
+  return MI.getMF()->getFunction().hasFnAttribute(
+             Attribute::SpeculativeLoadHardening) &&
+         I.nameOf(MI) == "OR64rr" && MI.getOperand(0).getReg() == I.SP;
+}
+
 bool X86Decoder::add(const MachineInstr &MI, Step &S) const {
   unsigned Opcode = MI.getOpcode();
   std::optional<int64_t> Addend;
-  if (Opcode == I.Move)
+  if (Opcode == I.Move || mergesHardeningMask(MI, I))
     Addend = 0;
   else if (Opcode == I.Lea && MI.getOperand(1).isReg())
     Addend = displacementFrom(MI, 1, MI.getOperand(1).getReg());
