@@ -118,7 +118,9 @@ class Runner:
             raise Failure(f"{folder}/stock does not print a line for each function")
         program = self.build(compiler, target, source, "fpchain")
         try:
-            got = run([*self.stepping, program, self.stormy_rounds], cpu_seconds=600)
+            # glibc's lazy binding has inexact tables, and libstdc++ would use it.
+            got = run(["env", "LD_BIND_NOW=1", *self.stepping, program, self.stormy_rounds],
+                      cpu_seconds=600)
         except Failure as failure:
             raise Failure(f"{' '.join(compiler)} {source}\n{failure}") from None
         if got != want:
