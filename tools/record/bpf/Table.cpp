@@ -135,14 +135,30 @@ void Builder::addCompiled(Piece P) {
   }
 }
 
-/// Of the code that has no table, only PLTs run often enough to be worth a scan
-/// in advance.
+/// No other library is this small and has nothing to write to.
+static bool isVdso(const unwind::Module &Mod) {
+  constexpr Word MaxBytes = 16 << 10;
+  for (unsigned I = 0; I < Mod.Image.segmentCount(); ++I)
+    if (Mod.Image.segment(I).Flags & PF_W)
+      return false;
+  return !Mod.IsProgram && Mod.Code.size() <= MaxBytes;
+}
+
+/// Of the code that has no table, only PLTs and AArch64's vDSO run often enough
+/// to be worth a scan in advance.
 void Builder::addGap(Span Gap) {
   constexpr Word MaxPaddingBytes = 64, MaxStubBytes = 1 << 20;
   if (Gap.empty() ||
       (Gap.size() < MaxPaddingBytes && Code.contains(Gap.Begin, Gap.size()) &&
        T.M.IsPadding(Code.slice(Gap.Begin, Gap.size()))))
     return;
+  auto Scan = [&](Span Range) {
+    for (Word Pc = Range.Begin; Pc < Range.End; Pc += T.InstructionAlignment)
+      add(Pc, describe(Pc));
+    add(Range.End, Undescribed);
+  };
+  if (T.IsAArch64 && isVdso(Mod))
+    return Scan(Gap);
   add(Gap.Begin, Undescribed);
   for (unsigned I = 0; I < Mod.Image.sectionCount(); ++I) {
     formats::Section S = Mod.Image.section(I);
@@ -150,10 +166,7 @@ void Builder::addGap(Span Gap) {
         S.Address + ToOffset < Out.Rows.back().Key / 2 ||
         S.Size > MaxStubBytes || !strstr(S.Name, "plt"))
       continue;
-    for (Word Pc = S.Address; Pc < S.Address + S.Size;
-         Pc += T.InstructionAlignment)
-      add(Pc, describe(Pc));
-    add(S.Address + S.Size, Undescribed);
+    Scan({S.Address, S.Address + S.Size});
   }
 }
 

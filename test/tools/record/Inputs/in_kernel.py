@@ -42,7 +42,7 @@ def compare(least, early_share):
         seen.add(index)
         found = chain[chain.index(trampoline + 1) + 1:] if trampoline + 1 in chain else chain
         # The kernel's walker ends a stack at its first need of a rule that no table has:
-        # in AArch64's vDSO, or above a frame register that libgcc's throw has overwritten.
+        # in undescribed code, or above a frame register that libgcc's throw has overwritten.
         if not is_whole and verdict == 0 and (found == truth[:len(found)] or chain[0] == 1):
             ended.add(index)
         elif (is_whole, found) != (verdict == 0, truth):
