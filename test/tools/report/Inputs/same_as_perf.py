@@ -19,7 +19,8 @@ for sample in script.strip().split("\n\n"):
     thread, *frames = sample.splitlines()
     theirs[key(thread.strip(), [line.split(None, 1)[1] for line in reversed(frames)])] += 1
 for line in subprocess.check_output(
-        ["fpchain", "report", sys.argv[1], "--format=folded"], text=True).splitlines():
+        ["fpchain", "report", sys.argv[1], "--format=folded", "--no-mend"],
+        text=True).splitlines():
     stack, count = line.rsplit(" ", 1)
     thread, *frames = stack.split(";")
     ours[key(thread, frames)] += int(count)
