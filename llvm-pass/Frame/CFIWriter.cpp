@@ -223,14 +223,18 @@ Rule CFIWriter::derivedRule(int N, const FrameState &State) const {
 /// an ordinary frame's saves in the red zone.
 bool CFIWriter::isBare(const FrameState &State) const {
   std::optional<int64_t> SP = State.Regs[D.SP].Value.address();
-  if (!Pushed || State.Link != Chain::Callers || !State.HadRecord || !SP ||
-      SP != State.Regs[D.RA].Slot)
+  auto Column = Table.Columns.find(D.Dwarf[Frame.FP]);
+  if (!Pushed || State.Link != Chain::Callers || !SP ||
+      SP != State.Regs[D.RA].Slot || Column == Table.Columns.end())
     return false;
-  Rule Stock = Table.Columns.at(D.Dwarf[Frame.FP]).Stock;
-  return !D.RedZoneBytes || SP != -Pushed ||
-         (Stock.What == Rule::Saved &&
-          (Stock.Where != -2 * Pushed ||
-           State.Regs[Frame.FP].Slot != Stock.Where));
+  Rule Stock = Column->second.Stock;
+  bool IsSaved = Stock.What == Rule::Saved;
+  bool IsStale = IsSaved && State.Regs[Frame.FP].Slot != Stock.Where;
+  // A path that had no frame may share an epilogue's last instructions.
+  if (!State.HadRecord)
+    return IsStale && SP == -Pushed;
+  return !D.RedZoneBytes || SP != -Pushed || IsStale ||
+         (IsSaved && Stock.Where != -2 * Pushed);
 }
 
 CFARule CFIWriter::correctedCFA(const FrameState &State) const {
