@@ -18,9 +18,12 @@ config.test_exec_root = os.path.join(config.build_root, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_root, "bin"), config.llvm_bin, os.environ["PATH"]]
 )
-for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME", "FPCHAIN_CACHE", "XDG_CACHE_HOME"):
+for name in ("HOME", "CI", "CARGO_HOME", "RUSTUP_HOME", "XDG_CACHE_HOME"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+# Fixed here, since some tests move HOME.
+caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+config.environment["FPCHAIN_CACHE"] = os.environ.get("FPCHAIN_CACHE") or f"{caches}/fpchain"
 config.environment["FPCHAIN_KEEP"] = ""
 
 sys.dont_write_bytecode = True
